@@ -1,0 +1,1 @@
+"""A spam filter that learns online from Redis streams."""

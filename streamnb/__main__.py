@@ -1,0 +1,3 @@
+from streamnb.cli.main import main
+
+main()

@@ -1,0 +1,124 @@
+"""Every setting and its default. config.toml explains each."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from streamnb.config.model import ModelSettings, Section
+from streamnb.events import Action, Attrs
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0, le=1e9)]
+Name = Annotated[str, Meta(min_length=1)]
+Losses = tuple[Annotated[float, Meta(ge=0, le=1e12)], ...]
+
+
+class RedisSettings(Section, frozen=True):
+    url: str = ""  # empty for the private server
+    namespace: Annotated[str, Meta(pattern=r"^[\w.:-]{1,100}\Z")] = "streamnb"
+    password: str = ""
+    data_dir: str = ""  # of the private server
+
+
+class LossTable(Section, frozen=True):
+    """What each action costs, for each class. Two values mean the clean class and all others."""
+
+    allow: Losses = (0, 5)
+    review: Losses = (1, 1)
+    block: Losses = (50, 0)
+
+
+class DecisionSettings(Section, frozen=True):
+    loss: LossTable | None = None
+    review_at: Share | None = None
+    block_at: Share | None = None
+    warmup_labels: Annotated[int, Meta(ge=0)] = 50
+    max_action: Action = "block"
+
+    def __post_init__(self) -> None:
+        if self.thresholds and self.loss:
+            raise ValueError("give `loss`, or `review_at` and `block_at`, not both")
+        if self.thresholds and self.thresholds[0] > self.thresholds[1]:
+            raise ValueError("`review_at` is above `block_at`")
+
+    @property
+    def thresholds(self) -> tuple[float, float] | None:
+        """The scores for review and block, if either is set in place of the loss table."""
+        if self.review_at is None and self.block_at is None:
+            return None
+        block_at = 0.98 if self.block_at is None else self.block_at
+        return min(0.2, block_at) if self.review_at is None else self.review_at, block_at
+
+
+class Rule(Section, frozen=True):
+    """Sets the action of a message that meets all of the conditions given."""
+
+    action: Action
+    authors: tuple[Name, ...] = ()
+    attrs: Attrs | None = None
+    domains: tuple[Name, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.authors or self.attrs or self.domains):
+            raise ValueError("a rule needs `authors`, `attrs` or `domains`")
+
+
+class StreamSettings(Section, frozen=True):
+    # Keys of the user's own; empty for {NS}:messages and so on.
+    messages: str = ""
+    verdicts: str = ""
+    labels: str = ""
+    decisions: str = ""
+    dead: str = ""
+    # From streamnb's name for a field to the user's.
+    message_fields: dict[str, Name] = {}  # noqa: RUF012 (msgspec copies the default)
+    label_fields: dict[str, Name] = {}  # noqa: RUF012
+    verdict_fields: dict[str, Name] = {}  # noqa: RUF012
+    max_length: Count = 1_000_000
+    trim_named: bool = False
+
+    def __post_init__(self) -> None:
+        known = {
+            "message_fields": "id text attrs author meta private",
+            "label_fields": "id label by text attrs author entry forget wait",
+            "verdict_fields": "id entry label score action reason model meta probs would_action",
+        }
+        for key, names in known.items():
+            for name in getattr(self, key).keys() - names.split():
+                raise ValueError(f"`{key}` has unknown field `{name}`; the fields are: {names}")
+
+
+class LookupSettings(Section, frozen=True):
+    seconds: Seconds = 7 * 24 * 3600
+    megabytes: Annotated[float, Meta(gt=0, le=1e9)] = 256
+    wait_seconds: Annotated[float, Meta(ge=0, le=1e9)] = 15
+
+
+class ReviewSettings(Section, frozen=True):
+    max_items: Count = 5000
+    audit_share: Share = 0.005
+
+
+class WorkerSettings(Section, frozen=True):
+    batch_size: Annotated[int, Meta(ge=1, le=2000)] = 512
+    claim_seconds: Seconds = 10
+
+
+class HttpSettings(Section, frozen=True):
+    address: Annotated[str, Meta(pattern=r"^.*:\d{1,5}\Z")] = "127.0.0.1:9464"
+    # From a moderator's or an application's name to its token.
+    moderators: dict[str, Annotated[str, Meta(min_length=16)]] = {}  # noqa: RUF012
+    applications: dict[str, Annotated[str, Meta(min_length=16)]] = {}  # noqa: RUF012
+
+
+class Settings(Section, frozen=True):
+    redis: RedisSettings = RedisSettings()
+    model: ModelSettings = ModelSettings()
+    decision: DecisionSettings = DecisionSettings()
+    rules: tuple[Rule, ...] = ()
+    streams: StreamSettings = StreamSettings()
+    lookup: LookupSettings = LookupSettings()
+    review: ReviewSettings = ReviewSettings()
+    worker: WorkerSettings = WorkerSettings()
+    http: HttpSettings = HttpSettings()

@@ -1,0 +1,70 @@
+"""Settings from flags, variables and the file, in that order of precedence."""
+
+import os
+import tomllib
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from streamnb.config.model import Section
+from streamnb.config.settings import Settings
+from streamnb.errors import InputError
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where the settings come from. `flags` is keyed like "redis.url"."""
+
+    path: Path | None = None
+    flags: dict[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def settings(self) -> Settings:
+        try:
+            return msgspec.convert(self._given, Settings, strict=False)
+        except msgspec.ValidationError as error:
+            raise InputError(f"bad setting: {str(error).replace('`$.', '`')}") from None
+
+    def names(self, section: str, key: str | None = None) -> bool:
+        """Whether the user set this key, or any key of the section, rather than leaving it."""
+        given = self._given.get(section, {})
+        return key in given if key else bool(given)
+
+    @cached_property
+    def _given(self) -> dict[str, Any]:
+        given = self._read_file()
+        for name, value in (_read_variables() | self.flags).items():
+            section, key = name.split(".")
+            if isinstance(given.setdefault(section, {}), dict):
+                given[section][key] = value
+        return given
+
+    def _read_file(self) -> dict[str, Any]:
+        if self.path is None:
+            return {}
+        try:
+            return tomllib.loads(self.path.read_text(encoding="utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError(f"{self.path} is not UTF-8: save it with that encoding") from None
+        except (OSError, tomllib.TOMLDecodeError) as error:
+            raise InputError(f"cannot read {self.path}: {error}") from None
+
+
+def _read_variables() -> dict[str, Any]:
+    """STREAMNB_SECTION_KEY for every key. A list or a table is written as in TOML."""
+    found: dict[str, Any] = {}
+    for section in msgspec.structs.fields(Settings):
+        if not isinstance(section.default, Section):
+            continue
+        for key in msgspec.structs.fields(section.default):
+            if value := os.environ.get(f"STREAMNB_{section.name}_{key.name}".upper()):
+                name = f"{section.name}.{key.name}"
+                found[name] = value
+                if not isinstance(key.default, str):
+                    with suppress(tomllib.TOMLDecodeError):  # validation will name the key
+                        found[name] = tomllib.loads(f"value = {value}")["value"]
+    return found

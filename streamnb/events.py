@@ -1,0 +1,165 @@
+"""Messages and labels, and the checks that every way in shares."""
+
+from collections.abc import Mapping, Sequence
+from hashlib import blake2b
+from math import isfinite
+from typing import Literal
+
+import msgspec
+
+from streamnb.errors import InvalidEntryError
+
+Action = Literal["allow", "review", "block"]
+ACTIONS: tuple[Action, ...] = ("allow", "review", "block")
+ALLOW, REVIEW, BLOCK = range(3)
+
+REASONS = ("model", "copy", "rule", "warmup", "invalid")
+MODEL, COPY, RULE, WARMUP, INVALID = range(5)
+
+RESULTS = ("learned", "relabelled", "repeat", "forgotten", "superseded", "rejected")
+
+MAX_TEXT_BYTES = 256 * 1024
+MAX_ATTRS_BYTES = 16 * 1024
+MAX_ATTRS = 128
+MAX_META_BYTES = 16 * 1024
+MAX_NAME_BYTES = 512  # an id, an author or a moderator
+MAX_NUMBER = 2**63  # in attrs, either side of zero
+
+Attrs = dict[str, str | bool | int | float]
+Fields = Mapping[bytes, bytes]
+
+_FLAGS = {b"": False, b"0": False, b"false": False, b"1": True, b"true": True}
+_decode_attrs = msgspec.json.Decoder(
+    dict[str, str | bool | int | float | None] | tuple[()] | None
+).decode
+
+
+class Message(msgspec.Struct, gc=False):
+    """Models read `text` and `attrs`; the rest is for rules and bookkeeping."""
+
+    text: str = ""
+    attrs: Attrs | None = None
+    id: str = ""
+    author: str = ""
+    entry: str = ""
+    meta: bytes | None = None
+    private: bool = False
+
+    def fingerprint(self) -> str:
+        """The id of a labelled message that has none: from its text, else from its attrs."""
+        content = self.text.encode() or msgspec.json.encode(self.attrs, order="sorted")
+        return blake2b(content, digest_size=16).hexdigest()
+
+
+class Example(msgspec.Struct, gc=False):
+    """A message and the name of its class."""
+
+    message: Message
+    label: str
+
+
+class Label(msgspec.Struct, gc=False):
+    """An entry of the labels stream. A `label` of None takes the id's label back."""
+
+    id: str
+    label: str | None
+    by: str = ""
+    message: Message | None = None
+    edit: str = ""  # the message entry that it is about; empty for the latest
+    wait: bool = True  # for a message that has not arrived
+
+
+def parse_message(fields: Fields, entry: str = "") -> Message:
+    """Check a message's fields, as bytes, the way a stream holds them."""
+    get = fields.get
+    raw_text = get(b"text", b"")
+    if len(raw_text) > MAX_TEXT_BYTES:
+        raise _too_large("text", MAX_TEXT_BYTES)
+    message = Message(raw_text.decode(errors="replace"), None, parse_name(fields, b"id") or entry)
+    message.entry = entry
+    if b"attrs" in fields:
+        message.attrs = parse_attrs(fields[b"attrs"])
+    if b"author" in fields:
+        message.author = parse_name(fields, b"author")
+    if b"meta" in fields:
+        message.meta = fields[b"meta"]
+        if len(message.meta) > MAX_META_BYTES:
+            raise _too_large("meta", MAX_META_BYTES)
+    if b"private" in fields:
+        # Only a clear "no" makes a message visible to moderators.
+        message.private = _FLAGS.get(fields[b"private"].lower(), True)
+    if not raw_text and not message.attrs:
+        raise InvalidEntryError("empty", "a message needs text or attrs")
+    return message
+
+
+def parse_label(fields: Fields, classes: Sequence[str]) -> Label:
+    has_content = fields.get(b"text") or parse_attrs(fields.get(b"attrs", b""))
+    message = parse_message(fields) if has_content else None
+    label_id = parse_name(fields, b"id") or (message.fingerprint() if message else "")
+    if not label_id:
+        raise InvalidEntryError("no_id", "a label needs an id or a text")
+    if message:
+        message.id = label_id
+    name = None if _flag(fields, b"forget") else match_class(parse_name(fields, b"label"), classes)
+    by, edit = parse_name(fields, b"by"), parse_name(fields, b"entry")
+    return Label(label_id, name, by, message, edit, _flag(fields, b"wait", default=b"1"))
+
+
+def match_class(name: str, classes: Sequence[str]) -> str:
+    """The class that `name` spells, in any letter case."""
+    if name in classes:
+        return name
+    for known in classes:
+        if known.casefold() == name.strip().casefold():
+            return known
+    raise InvalidEntryError("unknown_class", f"label {name!r} is not one of {', '.join(classes)}")
+
+
+def parse_name(fields: Fields, field: bytes) -> str:
+    raw = fields.get(field, b"")
+    if len(raw) > MAX_NAME_BYTES:
+        raise _too_large(field.decode(), MAX_NAME_BYTES)
+    # Escaping broken bytes, unlike replacing them, keeps two different ids apart.
+    return raw.decode(errors="backslashreplace")
+
+
+def parse_attrs(raw: bytes) -> Attrs | None:
+    """A flat JSON object. An attribute that is null counts as missing."""
+    if len(raw) > MAX_ATTRS_BYTES:
+        raise _too_large("attrs", MAX_ATTRS_BYTES)
+    try:
+        decoded = _decode_attrs(raw.decode(errors="replace").strip() or "null")
+    except msgspec.DecodeError as error:
+        raise InvalidEntryError("bad_attrs", f"attrs is not a flat JSON object: {error}") from None
+    if not decoded:
+        return None
+    if len(decoded) > MAX_ATTRS:
+        raise InvalidEntryError("too_large", f"attrs has more than {MAX_ATTRS} names")
+    attrs = {name: value for name, value in decoded.items() if value is not None}
+    for name, value in attrs.items():
+        if not isinstance(value, str) and not (abs(value) < MAX_NUMBER and isfinite(value)):
+            raise InvalidEntryError("bad_attrs", f"attribute {name!r} is beyond 2^63")
+    return attrs or None
+
+
+def to_fields(**values: object) -> dict[bytes, bytes]:
+    """Stream fields from Python values: strings as they are, the rest as JSON, None left out."""
+    return {name.encode(): _to_bytes(value) for name, value in values.items() if value is not None}
+
+
+def _to_bytes(value: object) -> bytes:
+    if isinstance(value, str):
+        return value.encode(errors="surrogatepass")
+    return value if isinstance(value, bytes) else msgspec.json.encode(value)
+
+
+def _flag(fields: Fields, field: bytes, default: bytes = b"0") -> bool:
+    flag = _FLAGS.get(fields.get(field, default).lower())
+    if flag is None:
+        raise InvalidEntryError("bad_flag", f"{field.decode()} must be 1 or 0")
+    return flag
+
+
+def _too_large(field: str, limit: int) -> InvalidEntryError:
+    return InvalidEntryError("too_large", f"{field} is longer than {limit} bytes")

@@ -1,0 +1,1 @@
+"""The worker: classifying, learning and reporting."""

@@ -1,0 +1,1 @@
+"""Everything that streamnb keeps in Redis."""

@@ -1,0 +1,1 @@
+"""From raw text to what the models count. No I/O."""
