@@ -1,6 +1,11 @@
 """Messages that are scored or learned together, with what is derived from them just once."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import accumulate
+
+import numpy as np
+from numpy.typing import NDArray
 
 from streamnb.events import Message
 
@@ -11,3 +16,15 @@ class Batch:
 
     def __len__(self) -> int:
         return len(self.messages)
+
+    @cached_property
+    def points(self) -> NDArray[np.uint32]:
+        """The code points of all the texts, end to end."""
+        joined = "".join([message.text for message in self.messages])
+        return np.frombuffer(joined.encode("utf-32-le", "surrogatepass"), "<u4")
+
+    @cached_property
+    def bounds(self) -> NDArray[np.int64]:
+        """Message `i` is `points[bounds[i] : bounds[i + 1]]`."""
+        lengths = [len(message.text) for message in self.messages]
+        return np.array([0, *accumulate(lengths)], np.int64)
