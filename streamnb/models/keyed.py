@@ -1,105 +1,128 @@
-"""A table that grows, with a count for each 64-bit key."""
+"""A table that grows, addressed by exact strings."""
 
+from collections.abc import Iterable, Sequence
+from itertools import repeat
+from typing import Any
+from zlib import crc32
+
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
 from streamnb.models.base import PAGES, Ints
 
-Keys = NDArray[np.uint64]
-Counts = NDArray[np.int32]
+ABSENT = 0  # the slot of every unknown key; its row stays zero
 
-_CELL = np.dtype([("key", "<u8"), ("count", "<i4")])
-_MAX_LOAD = 0.8
-_LOAD_AFTER_GROWING = 0.55
+_decode_rows = msgspec.msgpack.Decoder(tuple[list[str], list[int]]).decode
+
+
+class Slots:
+    """Numbers the keys in use from 1, reusing freed numbers. Each process has its own numbering."""
+
+    def __init__(self) -> None:
+        self.of: dict[str, int] = {}
+        self.keys = [""]
+        self._free: list[int] = []
+
+    def find(self, keys: Iterable[str]) -> Ints:
+        return np.fromiter(map(self.of.get, keys, repeat(ABSENT)), np.int64)
+
+    def claim(self, key: str) -> int:
+        if key not in self.of:
+            if not self._free:
+                self._free.append(len(self.keys))
+                self.keys.append("")
+            slot = self.of[key] = self._free.pop()
+            self.keys[slot] = key
+        return self.of[key]
+
+    def release(self, slot: int) -> None:
+        del self.of[self.keys[slot]]
+        self.keys[slot] = ""
+        self._free.append(slot)
 
 
 class KeyedTable:
-    """Keys must be well mixed, and not 0, which marks a free cell.
+    """A key exists for as long as its row is not all zeros."""
 
-    Each page is an open-addressing table of its own. So a page can be read without a search, and
-    loading one page after another never crowds a corner of a table that is still small.
-    """
-
-    def __init__(self) -> None:
+    def __init__(self, width: int) -> None:
+        self.rows: Ints = np.zeros((1, width), np.int64)
+        self.slots = Slots()
+        self.revision = 0  # rises with every change, so that derived values know to refresh
         self.tracking = False
-        self._touched: list[Keys] = []
-        self._cells = np.zeros((PAGES, 8), _CELL)
-        self._used = np.zeros(PAGES, np.int64)
+        self._touched: set[str] = set()
+        self._pages: NDArray[np.uint16] = np.zeros(1, np.uint16)  # of each slot
 
-    def get(self, keys: Keys) -> Counts:
-        """The counts, in the shape of `keys`. Key 0 always reads as 0."""
-        return _get(self._cells, keys.ravel()).reshape(keys.shape)
+    def __len__(self) -> int:
+        return len(self.slots.of)
 
-    def add(self, keys: Keys, amounts: Counts) -> None:
-        self._put(keys, amounts, keep=1)
+    def __contains__(self, key: str) -> bool:
+        return key in self.slots.of
+
+    def get(self, keys: Iterable[str]) -> Ints:
+        """(keys, width), with zeros for unknown keys."""
+        slots = self.slots.find(keys)
+        return self.rows.take(slots, axis=0)
+
+    def add(self, keys: Sequence[str], columns: Any, amounts: Any) -> None:
+        """Add amounts to cells, broadcasting as numpy does. Keys may repeat."""
+        places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
+        rows = self.get(places)
+        np.add.at(rows.T, (columns, np.fromiter(map(places.get, keys), np.int64)), amounts)
+        self._write(list(places), rows)
         if self.tracking:
-            self._touched.append(keys)
+            self._touched.update(places)
 
     def take_changes(self) -> bytes:
-        if not self._touched:
-            return b""
-        keys = np.unique(np.concatenate(self._touched))
-        self._touched.clear()
-        cells = np.empty(len(keys), _CELL)
-        cells["key"], cells["count"] = keys, self.get(keys)
-        return cells.tobytes()
+        keys, self._touched = self._touched, set()
+        return self._encode(sorted(keys))
 
     def page(self, number: int) -> bytes:
-        cells = self._cells[number]
-        cells = cells[cells["count"] != 0]
-        return cells[cells["key"].argsort()].tobytes()
+        slots = np.flatnonzero(self._pages == number)
+        slots = slots[self.rows[slots].any(axis=1)]
+        return self._encode(sorted(self.slots.keys[slot] for slot in slots.tolist()))
 
     def apply(self, rows: bytes) -> None:
-        cells = np.frombuffer(rows, _CELL)
-        self._put(cells["key"].copy(), cells["count"].copy(), keep=0)
+        if rows:
+            keys, cells = _decode_rows(rows)
+            self._write(keys, np.array(cells, np.int64).reshape(len(keys), -1))
 
-    def _put(self, keys: Keys, amounts: Counts, keep: int) -> None:
-        while (done := _put(self._cells, self._used, keys, amounts, keep)) < len(keys):
-            keys, amounts = keys[done:], amounts[done:]
-            self._make_room()
+    def _write(self, keys: list[str], rows: Ints) -> None:
+        """Overwrite the rows of distinct keys."""
+        slots = self.slots.find(keys)
+        filled: NDArray[np.bool_] = np.logical_or.reduce(rows, axis=1)
+        for place in (filled != (slots != ABSENT)).nonzero()[0].tolist():
+            if filled[place]:
+                slots[place] = self._insert(keys[place])
+            else:
+                self._remove(keys[place])
+                slots[place] = ABSENT
+        self.rows[slots] = rows
+        self.revision += 1
 
-    def _make_room(self) -> None:
-        """Move to cells with room to spare, leaving behind the keys whose count fell to zero."""
-        old = self._cells
-        fullest = np.count_nonzero(old["count"], axis=1).max()
-        self._cells = np.zeros((PAGES, int(fullest / _LOAD_AFTER_GROWING) + 8), _CELL)
-        self._used[:] = 0
-        for cells in np.split(old, 32):
-            live = cells[cells["count"] != 0]
-            _put(self._cells, self._used, live["key"].copy(), live["count"].copy(), 0)
+    def _insert(self, key: str) -> int:
+        slot = self.slots.claim(key)
+        if slot == len(self.rows):
+            self.rows = grown(self.rows, 2 * slot)
+            self._pages = grown(self._pages, 2 * slot)
+        self._pages[slot] = page_of(key)
+        return slot
 
+    def _remove(self, key: str) -> None:
+        slot = self.slots.of[key]
+        self.rows[slot] = 0
+        self.slots.release(slot)
 
-@kernel
-def _find(cells: NDArray[np.void], key: np.uint64) -> tuple[int, int]:
-    """The cell that holds `key`, or else the free one where it belongs."""
-    capacity = cells.shape[1]
-    page = int(np.int64(key >> np.uint64(32)) % len(cells))
-    index = int(np.int64(key & np.uint64(0xFFFFFFFF)) * capacity >> 32)
-    while cells[page, index]["key"] != key and cells[page, index]["key"] != 0:
-        index = index + 1 if index + 1 < capacity else 0
-    return page, index
-
-
-@kernel
-def _get(cells: NDArray[np.void], keys: Keys) -> Counts:
-    counts = np.empty(len(keys), np.int32)
-    for i in range(len(keys)):
-        page, index = _find(cells, keys[i])
-        counts[i] = cells[page, index]["count"]
-    return counts
+    def _encode(self, keys: list[str]) -> bytes:
+        return msgspec.msgpack.encode((keys, self.get(keys).ravel().tolist())) if keys else b""
 
 
-@kernel
-def _put(cells: NDArray[np.void], used: Ints, keys: Keys, amounts: Counts, keep: int) -> int:
-    """Set each count to `keep * count + amount`. Returns how many were set before a page filled."""
-    for i in range(len(keys)):
-        page, index = _find(cells, keys[i])
-        cell = cells[page, index]
-        if cell["key"] == 0:
-            if used[page] >= _MAX_LOAD * cells.shape[1]:
-                return i
-            used[page] += 1
-            cell["key"] = keys[i]
-        cell["count"] = keep * cell["count"] + amounts[i]
-    return len(keys)
+def page_of(key: str) -> int:
+    return crc32(key.encode()) % PAGES
+
+
+def grown(array: NDArray[Any], *lengths: int) -> NDArray[Any]:
+    """A copy whose first axes are padded with zeros to these lengths."""
+    larger = np.zeros((*lengths, *array.shape[len(lengths) :]), array.dtype)
+    larger[tuple(map(slice, array.shape))] = array
+    return larger

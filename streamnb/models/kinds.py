@@ -1,11 +1,23 @@
 """From the name of a kind to its model."""
 
-from streamnb.config.model import ModelSettings
+from pkgutil import resolve_name
+
+from streamnb.config.model import Kind, ModelSettings
 from streamnb.models.base import Model
+
+_CLASSES: dict[Kind, str] = {
+    "adaptive": "adaptive:Adaptive",
+    "multinomial": "word_bayes:Multinomial",
+    "bernoulli": "word_bayes:Bernoulli",
+    "categorical": "categorical:Categorical",
+    "spode": "super_parent:Spode",
+    "aode": "super_parent:Aode",
+    "tan": "tan:Tan",
+    "network": "network:Network",
+}
 
 
 def build_model(settings: ModelSettings) -> Model:
     """An empty model. Only the kind in use is imported, which keeps start-up short."""
-    from streamnb.models.adaptive import Adaptive
-
-    return Adaptive(settings)
+    model: Model = resolve_name(f"streamnb.models.{_CLASSES[settings.kind]}")(settings)
+    return model

@@ -38,6 +38,11 @@ class Segmenter:
             words += self._cut(run) if _has_han(run) else (run,)
         return words
 
+    def lower_words(self, text: str) -> list[str]:
+        if text.isascii():
+            return _RUN.findall(text.lower())
+        return [word.lower() for word in self.words(text)]  # jieba's words have case, as in T恤
+
     def spans(self, text: str) -> list[tuple[int, int]]:
         spans, end = [], 0
         for word in self.words(text):
