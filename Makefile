@@ -1,0 +1,35 @@
+# Every target sets up what it needs inside this folder: .venv, and .tools if no Redis is found.
+# `make PYTHON=python3.13 ...` picks the interpreter for a new .venv.
+
+BIN := $(CURDIR)/.venv/bin
+
+.PHONY: demo test lint redis clean
+
+demo: .venv/installed redis
+	.venv/bin/streamnb demo
+
+test: .venv/installed-dev redis
+	PATH="$(BIN):$$PATH" .venv/bin/pytest -n 2
+
+lint: .venv/installed-dev
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy streamnb
+	if grep -q '^\[tool\.importlinter' pyproject.toml; then .venv/bin/lint-imports; fi
+
+redis: .venv/installed
+	@sh tools/ensure-redis.sh
+
+clean:
+	rm -rf .venv .tools
+
+.venv/bin/pip:
+	@PYTHON="$(PYTHON)" sh tools/make-venv.sh
+
+.venv/installed: pyproject.toml | .venv/bin/pip
+	.venv/bin/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/installed-dev: .venv/installed
+	.venv/bin/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@
