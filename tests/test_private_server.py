@@ -16,10 +16,11 @@ from streamnb.store.private import find_private_url, private_server
 from streamnb.store.server_binary import Release, find_server
 
 USER = """
-import sys
+import signal, sys
 from redis import Redis
 from streamnb.store.private import private_server
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 with private_server(sys.argv[1]) as url:
     try:
         print(url, flush=True)
@@ -154,7 +155,8 @@ def test_ctrl_c_leaves_the_server_for_the_last_batch(data_dir):
     with another_process(data_dir) as (worker, url):
         assert os.getsid(ask(url, "INFO")["process_id"]) != os.getsid(worker.pid)
         os.killpg(worker.pid, signal.SIGINT)
-        assert worker.wait() == 0
+        worker.communicate()
+        assert worker.returncode == 0
     assert find_private_url(data_dir) is None
     with private_server(data_dir):
         assert ask(url, "GET", "last batch") == "done"
