@@ -15,3 +15,19 @@ class InvalidEntryError(InputError):
     def __init__(self, reason: str, detail: str) -> None:
         super().__init__(detail)
         self.reason = reason
+
+
+class UnavailableError(StreamnbError):
+    """Redis did not answer, or refused for now. A write in flight may or may not have happened."""
+
+
+class RefusedError(UnavailableError):
+    """Redis refused in a way that waiting will not mend, such as a wrong password."""
+
+
+class ConflictError(StreamnbError):
+    """Another process changed the model first. Nothing was written."""
+
+
+class MismatchError(StreamnbError):
+    """The stored model was counted under other settings, or by another release."""

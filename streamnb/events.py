@@ -1,9 +1,9 @@
 """Messages and labels, and the checks that every way in shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from hashlib import blake2b
 from math import isfinite
-from typing import Literal
+from typing import Literal, TypeVar
 
 import msgspec
 
@@ -27,6 +27,7 @@ MAX_NUMBER = 2**63  # in attrs, either side of zero
 
 Attrs = dict[str, str | bool | int | float]
 Fields = Mapping[bytes, bytes]
+Item = TypeVar("Item")
 
 _FLAGS = {b"": False, b"0": False, b"false": False, b"1": True, b"true": True}
 _decode_attrs = msgspec.json.Decoder(
@@ -146,6 +147,20 @@ def parse_attrs(raw: bytes) -> Attrs | None:
 def to_fields(**values: object) -> dict[bytes, bytes]:
     """Stream fields from Python values: strings as they are, the rest as JSON, None left out."""
     return {name.encode(): _to_bytes(value) for name, value in values.items() if value is not None}
+
+
+def batched(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
+    """Batches of a useful length, cut short where the texts are long."""
+    batch: list[Item] = []
+    size = 0
+    for item in items:
+        batch.append(item)
+        size += characters(item)
+        if len(batch) == 512 or size >= MAX_TEXT_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
 
 
 def _to_bytes(value: object) -> bytes:

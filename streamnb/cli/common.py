@@ -1,11 +1,18 @@
-"""The options that every command takes."""
+"""What commands share: their options, their Redis, and their progress bars."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from streamnb.config.model import ModelSettings
+    from streamnb.config.sources import Sources
+    from streamnb.store.database import Database
+    from streamnb.store.mirror import Mirror
 
 DEFAULT_CONFIG = Path("config.toml")
 
@@ -48,3 +55,60 @@ def with_sources(command: Callable[..., None]) -> Callable[..., None]:
         command(Sources(path, given), **options)
 
     return wrapper
+
+
+@contextmanager
+def opened_database(sources: "Sources", announce: bool = False) -> Iterator["Database"]:
+    """The configured Redis, or else the private one, which is started if it is not running."""
+    from streamnb.store.database import Database
+    from streamnb.store.private import private_server
+
+    settings = sources.settings
+    with ExitStack() as stack:
+        url = settings.redis.url or stack.enter_context(private_server(settings.redis.data_dir))
+        if announce and not settings.redis.url:
+            click.echo(f"Private Redis: {url}")
+        db = Database(settings, url)
+        stack.callback(db.disconnect)
+        yield db
+
+
+def settings_in_force(db: "Database", sources: "Sources") -> "ModelSettings":
+    """The [model] section or, where the user gave none, what the namespace was made with."""
+    from streamnb.store.head import read_head
+
+    stored = None if sources.names("model") else read_head(db)
+    return stored.settings if stored else db.settings.model
+
+
+def mirror_for_learning(db: "Database", sources: "Sources") -> "Mirror":
+    from streamnb.models.classifier import rehearse
+    from streamnb.service.rebuilding import open_namespace
+    from streamnb.store.mirror import Mirror
+    from streamnb.store.server import read_server_facts
+
+    read_server_facts(db).check()
+    mirror = Mirror(db, settings_in_force(db, sources))
+    open_namespace(mirror)
+    rehearse(mirror.head.settings)
+    return mirror
+
+
+@contextmanager
+def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
+    """A bar on stderr, for work that lasts. Yields what advances it."""
+    from tqdm import tqdm
+
+    with tqdm(desc=description, total=total, unit=" rows", delay=1, leave=False) as bar:
+        yield bar.update
+
+
+def printable(text: str) -> str:
+    """Users' text, with anything that a terminal would obey spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def count_by_class(labels: dict[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in labels.items())

@@ -34,6 +34,14 @@ class Sources:
         given = self._given.get(section, {})
         return key in given if key else bool(given)
 
+    def stamp(self) -> tuple[int, int] | None:
+        """Changes when the file does."""
+        with suppress(OSError):
+            if self.path:
+                status = self.path.stat()
+                return status.st_mtime_ns, status.st_size
+        return None
+
     @cached_property
     def _given(self) -> dict[str, Any]:
         given = self._read_file()

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from streamnb.config.model import ModelSettings
-from streamnb.events import Example
+from streamnb.events import Example, Message
 from streamnb.models.copies import Copies
 from streamnb.models.kinds import build_model
 from streamnb.models.slots import SlotTable
@@ -71,3 +71,17 @@ class Classifier:
             self._totals.rows[label, 0] += sign
         self._totals.touch(np.array(labels))
         return batch, labels
+
+
+def rehearse(settings: ModelSettings) -> None:
+    """Load or compile every kernel now: that can take longer than a lease or a claim lasts."""
+    scratch = Classifier(settings)
+    examples = [Example(Message("streamnb is starting up, 请稍候", {"n": 1}), settings.classes[1])]
+    scratch.track_changes()
+    contributions = scratch.learn(examples)
+    batch = Batch([examples[0].message])
+    scratch.model.predict(batch)
+    scratch.copies.match(batch)
+    scratch.apply(scratch.take_changes())
+    scratch.page(0)
+    scratch.add(examples, contributions, -1)

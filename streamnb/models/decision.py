@@ -8,7 +8,18 @@ import numpy as np
 
 from streamnb.config.settings import DecisionSettings, LossTable, Rule
 from streamnb.errors import InputError
-from streamnb.events import ACTIONS, BLOCK, COPY, MODEL, REASONS, REVIEW, RULE, WARMUP, Message
+from streamnb.events import (
+    ACTIONS,
+    BLOCK,
+    COPY,
+    INVALID,
+    MODEL,
+    REASONS,
+    REVIEW,
+    RULE,
+    WARMUP,
+    Message,
+)
 from streamnb.models.base import Floats, Ints
 from streamnb.models.classifier import Classifier
 from streamnb.models.copies import Matches
@@ -25,12 +36,21 @@ class Verdicts:
     labels: Ints
     actions: Ints
     reasons: Ints
+    cap: int = BLOCK
     uncapped: Ints | None = None  # the actions before the cap, while there is one
 
     @property
     def scores(self) -> Floats:
         """The probability of any class but the first."""
         return np.minimum(self.probs[:, 1:].sum(axis=1), 1)
+
+    def mark_invalid(self, rows: list[int]) -> None:
+        """Messages that could not be scored go to review, with no opinion on their class."""
+        self.probs[rows] = 1 / len(self.classes)
+        self.labels[rows], self.reasons[rows] = 0, INVALID
+        self.actions[rows] = min(REVIEW, self.cap)
+        if self.uncapped is not None:
+            self.uncapped[rows] = REVIEW
 
     def as_dicts(self, messages: Sequence[Message]) -> list[dict[str, Any]]:
         """The verdicts as `classify --json` and the HTTP API give them."""
@@ -59,7 +79,7 @@ class Policy:
         self, settings: DecisionSettings, classes: Sequence[str], rules: Sequence[Rule] = ()
     ) -> None:
         self.rules = Rules(rules)
-        self._warmup_labels = settings.warmup_labels
+        self.warmup_labels = settings.warmup_labels
         self._cap = ACTIONS.index(settings.max_action)
         self._thresholds = settings.thresholds
         self._losses = _loss_matrix(settings.loss or LossTable(), len(classes))
@@ -72,10 +92,6 @@ class Policy:
         actions: Ints = (probs @ self._losses).argmin(axis=1)
         return actions
 
-    def lacking(self, label_counts: dict[str, int]) -> dict[str, int]:
-        """How many more labels each class needs before the model may block."""
-        return {name: max(self._warmup_labels - n, 0) for name, n in label_counts.items()}
-
     def judge(
         self,
         classifier: Classifier,
@@ -87,7 +103,7 @@ class Policy:
         """Score and decide. A model that is not `trusted` is treated as one still warming up."""
         batch = Batch(messages)
         probs = classifier.model.predict(batch)
-        warm = trusted and min(classifier.label_counts.values()) >= self._warmup_labels
+        warm = trusted and min(classifier.label_counts.values()) >= self.warmup_labels
         actions = self.choose(probs) if warm else np.minimum(self.choose(probs), REVIEW)
         reasons = np.full(len(batch), MODEL if warm else WARMUP)
         verdicts = Verdicts(classifier.classes, probs, probs.argmax(axis=1), actions, reasons)
@@ -95,7 +111,8 @@ class Policy:
         for row, action in self.rules.match(messages):
             actions[row], reasons[row] = action, RULE
         if (cap := min(cap, self._cap)) < BLOCK:
-            verdicts.uncapped, verdicts.actions = actions, np.minimum(actions, cap)
+            verdicts.cap, verdicts.uncapped = cap, actions
+            verdicts.actions = np.minimum(actions, cap)
         return verdicts
 
     def _follow_copies(self, verdicts: Verdicts, matches: Matches) -> None:

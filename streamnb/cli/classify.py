@@ -1,0 +1,104 @@
+"""streamnb classify"""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from streamnb.cli.common import opened_database, printable, progress, with_sources
+from streamnb.cli.file_options import with_file_options
+
+if TYPE_CHECKING:
+    from streamnb.config.sources import Sources
+    from streamnb.events import Message
+    from streamnb.files.messages import Unusable
+    from streamnb.files.options import FileOptions
+    from streamnb.service.judge import Judge
+
+_EVIDENCE_SHOWN = 12
+
+
+@click.command()
+@click.argument("text", required=False)
+@click.option("--attrs", metavar="JSON", help="The message's attributes, as a flat object.")
+@click.option("--author", help="The message's author, for rules.")
+@click.option(
+    "--file", "path", type=click.Path(path_type=Path), help="Classify each row; - is stdin."
+)
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object a line.")
+@click.option("--explain", is_flag=True, help="Show the words and signals that decided.")
+@with_file_options
+@with_sources
+def classify(
+    sources: "Sources",
+    text: str | None,
+    attrs: str | None,
+    author: str | None,
+    path: Path | None,
+    as_json: bool,
+    explain: bool,
+    file_options: "FileOptions",
+) -> None:
+    """Score a text, or each row of a file. Nothing is stored."""
+    import msgspec
+
+    from streamnb.events import batched, parse_message, to_fields
+    from streamnb.files.messages import read_messages
+    from streamnb.service.judge import Judge
+    from streamnb.store.head import read_head
+    from streamnb.store.mirror import EmptyMirror, Mirror
+
+    if (path is None) == (text is None and attrs is None):
+        raise click.UsageError("give TEXT or --attrs, or else --file")
+    rows: Iterable[Message | Unusable]
+    if path:
+        rows = read_messages(path, file_options)
+    else:
+        message = parse_message(to_fields(text=os.fsencode(text or ""), attrs=attrs, author=author))
+        message.id = message.fingerprint()
+        rows = [message]
+    to_json_lines = msgspec.json.Encoder().encode_lines
+    with opened_database(sources) as db, progress("Classifying") as advance:
+        if (head := read_head(db)) is None:
+            click.echo(f"Nothing has been learned yet in {db}", err=True)
+        judge = Judge(Mirror(db, head.settings) if head else EmptyMirror(db))
+        for batch in batched(rows, lambda row: len(getattr(row, "text", ""))):
+            verdicts = _verdicts(judge, batch, explain)
+            if as_json:
+                sys.stdout.buffer.write(to_json_lines(verdicts))
+            else:
+                click.echo("\n".join(_lines(verdicts, with_id=path is not None)))
+            advance(len(batch))
+
+
+def _verdicts(
+    judge: "Judge", rows: "list[Message | Unusable]", explain: bool
+) -> list[dict[str, Any]]:
+    from streamnb.events import Message
+
+    messages = [row if isinstance(row, Message) else Message(id=row.id) for row in rows]
+    errors = {number: row.error for number, row in enumerate(rows) if not isinstance(row, Message)}
+    with judge.in_session():
+        verdicts = judge.decide(messages)
+        verdicts.mark_invalid(list(errors))
+        results = verdicts.as_dicts(messages)
+        for message, result in zip(messages, results, strict=True) if explain else ():
+            result["evidence"] = judge.explain(message)
+    for number, error in errors.items():
+        results[number]["error"] = error
+    return results
+
+
+def _lines(verdicts: list[dict[str, Any]], with_id: bool) -> Iterator[str]:
+    for verdict in verdicts:
+        line = "{action:<6}  {label}  score {score:.4f}  by {reason}".format_map(verdict)
+        if "would_action" in verdict:
+            line += f"  (would {verdict['would_action']})"
+        if "error" in verdict:
+            line += f": {verdict['error']}"
+        yield printable(f"{verdict['id']}  {line}" if with_id else line)
+        for evidence in verdict.get("evidence", ())[:_EVIDENCE_SHOWN]:
+            yield f"  odds x{evidence.odds:<9.3g} {printable(evidence.text)}"

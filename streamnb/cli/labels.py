@@ -1,0 +1,96 @@
+"""streamnb label, streamnb forget"""
+
+import time
+from typing import TYPE_CHECKING
+
+import click
+
+from streamnb.cli.common import mirror_for_learning, opened_database, printable, with_sources
+from streamnb.errors import InputError
+
+if TYPE_CHECKING:
+    from streamnb.config.sources import Sources
+    from streamnb.store.database import Database
+
+_WAIT_SECONDS = 30
+
+_by_option = click.option("--by", metavar="WHO", default="cli", help="Who decided.")
+
+
+@click.command()
+@click.argument("message_id", metavar="ID")
+@click.argument("name", metavar="CLASS")
+@_by_option
+@click.option("--text", help="The message's text, if streamnb no longer has it.")
+@click.option("--entry", help="Which edit of the message.  [default: the latest]")
+@with_sources
+def label(
+    sources: "Sources", message_id: str, name: str, by: str, text: str | None, entry: str | None
+) -> None:
+    """Label a message, or correct its label."""
+    _send(sources, id=message_id, label=name, by=by, text=text, entry=entry, wait=0)
+
+
+@click.command()
+@click.argument("message_id", metavar="ID")
+@_by_option
+@with_sources
+def forget(sources: "Sources", message_id: str, by: str) -> None:
+    """Take a label back."""
+    _send(sources, id=message_id, forget=1, by=by)
+
+
+def _send(sources: "Sources", **values: object) -> None:
+    from streamnb.events import to_fields
+    from streamnb.store.streams import FieldNames
+
+    with opened_database(sources) as db:
+        fields = FieldNames(db.settings.streams.label_fields).write(to_fields(**values))
+        latest, entry = db.pipeline(
+            [
+                ("XREVRANGE", db.key["decisions"], "+", "-", "COUNT", 1),
+                ("XADD", db.key["labels"], "*", *fields),
+            ]
+        )
+        decision = _await_decision(db, sources, entry, latest[0][0] if latest else b"0")
+        subject = printable(str(values["id"]))
+        if decision is None:
+            click.echo(f"{subject}: queued in {db}, behind other work")
+        elif decision[b"result"] == b"rejected":
+            raise InputError(f"{subject}: rejected: {printable(decision[b'detail'].decode())}")
+        else:
+            click.echo(f"{subject}: {decision[b'result'].decode()} in {db}")
+
+
+def _await_decision(
+    db: "Database", sources: "Sources", entry: bytes, after: bytes
+) -> dict[bytes, bytes] | None:
+    from streamnb.store.database import pairs
+    from streamnb.store.status import read_stream_status
+
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while time.monotonic() < deadline:
+        if is_alone := not read_stream_status(db).workers:
+            _learn_here(db, sources)
+        read = ("XREAD", "BLOCK", 200, "STREAMS", db.key["decisions"], after)
+        for _, decisions in db.call(*read) or ():
+            after = decisions[-1][0]
+            for _, flat in decisions:
+                if pairs(flat).get(b"entry") == entry:
+                    return pairs(flat)
+        if is_alone:
+            break
+    return None
+
+
+def _learn_here(db: "Database", sources: "Sources") -> None:
+    from streamnb.service.counters import Counters
+    from streamnb.service.learning import Learner, Progress
+    from streamnb.service.rebuilding import settle
+
+    mirror = mirror_for_learning(db, sources)
+    learner = Learner(mirror, Counters())
+    while (progress := learner.step()) is not Progress.IDLE:
+        if progress is not Progress.LEARNED:
+            time.sleep(0.05)
+    settle(mirror)

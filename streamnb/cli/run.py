@@ -1,0 +1,39 @@
+"""streamnb run"""
+
+import signal
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from streamnb.cli.common import opened_database, with_sources
+
+if TYPE_CHECKING:
+    from streamnb.config.sources import Sources
+
+
+@click.command()
+@click.option(
+    "--http",
+    envvar="STREAMNB_HTTP",
+    metavar="HOST:PORT",
+    help="Where to serve metrics, the API and the review page.  [default: 127.0.0.1:9464]",
+)
+@with_sources
+def run(sources: "Sources") -> None:
+    """Answer messages and learn from labels, until stopped."""
+    from streamnb.service.logs import log_as_json, report
+    from streamnb.service.worker import Worker
+    from streamnb.web.server import serving
+
+    log_as_json()
+    # The loop and the HTTP thread take turns; the default of 5 ms would show in their latency.
+    sys.setswitchinterval(0.001)
+    with opened_database(sources, announce=True) as db:
+        worker = Worker(db, sources)
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda *_: worker.stopping.set())
+        with serving(worker) as address:
+            report("listening", address=address)
+            worker.run()
+    report("stopped")

@@ -1,0 +1,59 @@
+"""streamnb train"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streamnb.cli.common import (
+    count_by_class,
+    mirror_for_learning,
+    opened_database,
+    printable,
+    progress,
+    settings_in_force,
+    with_sources,
+)
+from streamnb.cli.file_options import with_file_options
+
+if TYPE_CHECKING:
+    from streamnb.config.sources import Sources
+    from streamnb.files.options import FileOptions
+
+
+@click.command()
+@click.argument(
+    "paths", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path)
+)
+@click.option("--override", is_flag=True, help="Replace labels that moderators gave or took back.")
+@click.option("--by", metavar="WHO", default="train", help="The name to record with these labels.")
+@with_file_options
+@with_sources
+def train(
+    sources: "Sources",
+    paths: tuple[Path, ...],
+    override: bool,
+    by: str,
+    file_options: "FileOptions",
+) -> None:
+    """Learn labelled files. Repeating it changes nothing."""
+    from streamnb.files.examples import read_examples
+    from streamnb.service import training
+    from streamnb.service.rebuilding import settle
+
+    with (
+        opened_database(sources) as db,
+        read_examples(paths, file_options, settings_in_force(db, sources).classes) as examples,
+    ):
+        click.echo(printable(examples.summary))
+        mirror = mirror_for_learning(db, sources)
+        with progress("Storing", len(examples)) as advance:
+            rows, total = examples.interleaved(), len(examples)
+            results = training.train(mirror, rows, total, by, override, advance)
+        with progress("Learning") as advance:
+            settle(mirror, advance)
+        kept = results.pop("kept", 0)
+        click.echo(f"Labels: {count_by_class({'learned': 0} | results)}")
+        if kept:
+            click.echo(f"Left {kept:,} as moderators decided them; --override replaces those too")
+        click.echo(f"The model has {count_by_class(mirror.head.labels)} in {db}")

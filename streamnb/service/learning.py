@@ -1,0 +1,87 @@
+"""From entries of the labels stream to one committed revision at a time."""
+
+import time
+from enum import Enum, auto
+from typing import Any
+
+from streamnb.errors import ConflictError, StreamnbError
+from streamnb.service.counters import Counters
+from streamnb.service.label_rules import LabelBatch
+from streamnb.service.logs import log
+from streamnb.store.database import entry_time
+from streamnb.store.head import new_token
+from streamnb.store.lease import Lease
+from streamnb.store.mirror import Mirror
+from streamnb.store.streams import LabelEntry, decode_parked
+
+_LABELS_PER_COMMIT = 128
+_MAX_CRASHES = 4
+# A label waits this long for older messages, which may include the edit that it is about.
+_PATIENCE_SECONDS = 0.5
+
+
+class Progress(Enum):
+    IDLE = auto()
+    LEARNED = auto()
+    HELD = auto()  # behind messages that are about to be answered
+    BUSY = auto()  # another process has the lease
+
+
+class Learner:
+    def __init__(self, mirror: Mirror, counters: Counters, name: str = "") -> None:
+        self._mirror, self._counters = mirror, counters
+        self._name = name or new_token()
+        self._ahead_since: float | None = None
+
+    def step(self) -> Progress:
+        lease, now = Lease(self._mirror.db), time.monotonic()
+        outcome, is_ahead, *taken = self._mirror.db.script(
+            "take_labels",
+            holder=lease.holder,
+            learner=self._name,
+            count=_LABELS_PER_COMMIT,
+            hold_back=now - (self._ahead_since or now) < _PATIENCE_SECONDS,
+        )
+        self._ahead_since = (self._ahead_since or now) if is_ahead else None
+        if outcome == b"busy":
+            return Progress.BUSY
+        if outcome == b"none":
+            return Progress.HELD if is_ahead else Progress.IDLE
+        try:
+            with self._mirror.lock:
+                self._commit(lease, *taken)
+        except ConflictError:
+            lease.release()
+        except StreamnbError:
+            lease.release()
+            raise
+        except Exception:
+            log.exception("learning failed; labels will be tried one by one")
+            lease.release(crashed=True)
+        return Progress.LEARNED
+
+    def _commit(
+        self,
+        lease: Lease,
+        now: int,
+        unfinished: bytes | None,
+        crashes: int,
+        parked: list[bytes],
+        fresh: list[Any],
+    ) -> None:
+        entries = [
+            *map(decode_parked, parked),
+            *(LabelEntry(entry.decode(), flat, now) for entry, flat in fresh),
+        ]
+        answered_to = entry_time(unfinished.decode()) if unfinished else now
+        batch = LabelBatch(self._mirror, lease, now, min(now, answered_to))
+        batch.decide(entries, give_up=crashes >= _MAX_CRASHES)
+        receipts = batch.revision.receipts
+        if fresh:
+            receipts.cursor, receipts.entries = entries[-1].entry, len(fresh)
+            receipts.consumer = self._name
+        batch.revision.commit()
+        for result, reason in batch.results:
+            self._counters.labels.labels(result).inc()
+            if reason:
+                self._counters.dead_letters.labels(reason).inc()

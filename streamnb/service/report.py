@@ -1,0 +1,64 @@
+"""A namespace's health and accuracy, read from Redis, so that every worker tells the same."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamnb.evaluation.confusion import Confusion, share
+from streamnb.store.database import Database
+from streamnb.store.head import Head, read_head
+from streamnb.store.ledger import Issued, read_outcomes
+from streamnb.store.server import ServerFacts, read_server_facts
+from streamnb.store.status import StreamStatus, Switch, read_stream_status, read_switches
+
+SCORE_BINS = 10
+
+
+class Accuracy:
+    """Labels against the verdicts that were issued. A figure is None with nothing to measure."""
+
+    def __init__(self, outcomes: Sequence[tuple[str, Issued]], classes: Sequence[str]) -> None:
+        index = {name: number for number, name in enumerate(classes)}
+        known = [(true, issued) for true, issued in outcomes if {true, issued.label} <= set(index)]
+        counts = np.zeros((len(classes), len(classes)), np.int64)
+        # For each tenth of the score: labels, the sum of their scores, and how many were not clean.
+        self.calibration = np.zeros((SCORE_BINS, 3))
+        for true, issued in known:
+            counts[index[true], index[issued.label]] += 1
+            score_bin = min(int(issued.score * SCORE_BINS), SCORE_BINS - 1)
+            self.calibration[score_bin] += 1, issued.score, true != classes[0]
+        self.confusion = Confusion(counts)
+        clean = [issued for true, issued in known if true == classes[0]]
+        self.clean_blocked = share(sum(issued.action == "block" for issued in clean), len(clean))
+        self.clean_would_block = share(sum(i.uncapped == "block" for i in clean), len(clean))
+
+
+@dataclass
+class Report:
+    head: Head | None
+    classes: Sequence[str]
+    labels: dict[str, int]
+    lacking: dict[str, int]  # labels that each class needs before the model may block
+    switches: dict[Switch, bool]
+    streams: StreamStatus
+    server: ServerFacts
+    accuracy: dict[str, Accuracy]  # by sample
+
+
+def read_report(db: Database, warmup_labels: int) -> Report:
+    head = read_head(db)
+    classes = (head.settings if head else db.settings.model).classes
+    labels = head.labels if head else dict.fromkeys(classes, 0)
+    outcomes = read_outcomes(db)
+    audited = [(true, issued) for true, issued in outcomes if issued.audit]
+    return Report(
+        head,
+        classes,
+        labels,
+        {name: max(warmup_labels - count, 0) for name, count in labels.items()},
+        read_switches(db),
+        read_stream_status(db),
+        read_server_facts(db),
+        {"all": Accuracy(outcomes, classes), "audit": Accuracy(audited, classes)},
+    )

@@ -1,0 +1,77 @@
+"""A real worker on a namespace that is removed afterwards."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from tempfile import TemporaryDirectory
+
+from streamnb.config.settings import RedisSettings, Settings
+from streamnb.config.sources import Sources
+from streamnb.errors import InputError, StreamnbError
+from streamnb.service.worker import Worker
+from streamnb.store.database import Database, pairs
+from streamnb.store.private import private_server
+
+Entry = Mapping[str, str]
+
+_PATIENCE_SECONDS = 120  # the first answer may wait for the model's loops to compile
+_BLOCK_MS = 100
+
+
+class Sandbox:
+    """Talks to the worker as an application would: through the streams alone."""
+
+    def __init__(self, worker: Worker, running: Future[None]) -> None:
+        self.db = worker.db
+        self._worker, self._running = worker, running
+        self._read_to = {"verdicts": b"0", "decisions": b"0"}
+
+    def send_messages(self, messages: Sequence[Entry]) -> list[Entry]:
+        """Add messages, and wait for their verdicts."""
+        return self._exchange("messages", messages, "verdicts")
+
+    def send_labels(self, labels: Sequence[Entry]) -> list[Entry]:
+        """Add labels, and wait for their decisions."""
+        return self._exchange("labels", labels, "decisions")
+
+    def _exchange(self, stream: str, entries: Sequence[Entry], answers_in: str) -> list[Entry]:
+        key = self.db.key[stream]
+        self.db.pipeline([("XADD", key, "*", *chain(*entry.items())) for entry in entries])
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        answers: list[Entry] = []
+        while len(answers) < len(entries):
+            if self._running.done():
+                self._running.result()  # raises what stopped the worker
+            if time.monotonic() > deadline:
+                raise StreamnbError(f"the worker does not answer: {self._worker.unready or 'busy'}")
+            answers += self._read(answers_in)
+        return answers
+
+    def _read(self, stream: str) -> Iterator[Entry]:
+        position = (self.db.key[stream], self._read_to[stream])
+        for _, entries in self.db.call("XREAD", "BLOCK", _BLOCK_MS, "STREAMS", *position) or ():
+            self._read_to[stream] = entries[-1][0]
+            yield from (pairs([part.decode() for part in flat]) for _, flat in entries)
+
+
+@contextmanager
+def opened_sandbox(redis: RedisSettings) -> Iterator[Sandbox]:
+    """With no URL, on a server of its own. All other settings are the defaults, since the
+    user's may name streams that hold real traffic.
+    """
+    with ExitStack() as stack:
+        url = redis.url
+        if not url:
+            folder = stack.enter_context(TemporaryDirectory(prefix="streamnb-"))
+            url = stack.enter_context(private_server(folder))
+        db = Database(Settings(redis=redis), url)
+        stack.callback(db.disconnect)
+        if db.call("EXISTS", *db.key.values()):
+            raise InputError(f"{db} is in use: name another, or leave out --namespace")
+        stack.callback(db.call, "DEL", *db.key.values())
+        worker = Worker(db, Sources())
+        thread = stack.enter_context(ThreadPoolExecutor(1))
+        stack.callback(worker.stopping.set)
+        yield Sandbox(worker, thread.submit(worker.run))

@@ -1,0 +1,179 @@
+"""The worker's loop: a batch of messages, a batch of labels, a step of replay, and round again."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+from streamnb.config.sources import Sources
+from streamnb.errors import InputError, MismatchError, RefusedError, UnavailableError
+from streamnb.models.classifier import rehearse
+from streamnb.service.answering import MAX_BATCH_BYTES, Answerer
+from streamnb.service.counters import Counters
+from streamnb.service.judge import Judge
+from streamnb.service.learning import Learner, Progress
+from streamnb.service.logs import report
+from streamnb.service.rebuilding import open_namespace
+from streamnb.service.replaying import Replayer
+from streamnb.store.database import Command, Database
+from streamnb.store.head import new_token
+from streamnb.store.keys import GROUP
+from streamnb.store.mirror import Mirror
+from streamnb.store.server import read_server_facts
+from streamnb.store.streams import trim_limits
+from streamnb.store.verdicts import VerdictWriter
+
+_CHORES_SECONDS = 0.5
+_LONGEST_BACKOFF_SECONDS = 2
+_HELD_PAUSE_SECONDS = 0.001
+
+
+class Worker:
+    def __init__(self, db: Database, sources: Sources) -> None:
+        self.db, self.settings = db, db.settings
+        self.name = f"{socket.gethostname()}-{os.getpid()}-{new_token()[:6]}"
+        self.counters = Counters()
+        self.judge = Judge(Mirror(db, self.settings.model))
+        self.writer = VerdictWriter(db)
+        self.unready: str | None = "starting"  # why the worker cannot answer, if it cannot
+        self.last_beat = time.monotonic()  # when the loop last came round
+        self.stopping = threading.Event()
+        self._sources = sources
+        self._config_stamp = sources.stamp()
+        self._answerer = Answerer(self.judge, self.writer, self.counters)
+        self._learner = Learner(self.judge.mirror, self.counters, self.name)
+        self._replayer = Replayer(self.judge.mirror, self.counters)
+        self._labels = Progress.IDLE
+        self._has_served = False
+        self._warnings: list[str] = []
+
+    def run(self) -> None:
+        """Work until `stopping` is set, riding out whatever Redis does once it has answered."""
+        rehearse(self.settings.model)
+        backoff = 0.0
+        while not self.stopping.is_set():
+            self.last_beat = began = time.monotonic()
+            try:
+                self._connect()
+                self._serve()
+            except (UnavailableError, MismatchError) as error:
+                if isinstance(error, RefusedError) and not self._has_served:
+                    raise
+                self._stand_down(error)
+                was_healthy = time.monotonic() - began > _LONGEST_BACKOFF_SECONDS
+                longest = 0.25 if isinstance(error, MismatchError) else _LONGEST_BACKOFF_SECONDS
+                backoff = 0.02 if was_healthy else min(2 * backoff + 0.02, longest)
+                self.stopping.wait(backoff)
+        self._replayer.abandon()
+        with suppress(UnavailableError):
+            self.db.call("ZREM", self.db.key["workers"], self.name)
+
+    def _connect(self) -> None:
+        server = read_server_facts(self.db)
+        server.check()
+        if server.warnings != self._warnings:
+            for warning in server.warnings:
+                report(warning, logging.WARNING)
+        self._warnings = server.warnings
+        self.writer.limit_lookup(server.max_memory)
+        open_namespace(self.judge.mirror)
+
+    def _stand_down(self, error: Exception) -> None:
+        self._answerer.drop()
+        self._replayer.abandon()
+        if str(error) != self.unready:
+            report("not ready", logging.WARNING, why=str(error))
+        self.unready = str(error)
+        self.counters.ready.set(0)
+        self.counters.redis_errors.inc(isinstance(error, UnavailableError))
+
+    def _serve(self) -> None:
+        self._do_chores()
+        self.unready, self._has_served = None, True
+        self.counters.ready.set(1)
+        report("ready", worker=self.name, store=str(self.db), labels=self.judge.mirror.head.labels)
+        has_backlog = False
+        while not self.stopping.is_set():
+            has_backlog = self._answer_messages(has_backlog)
+            if self._labels is not Progress.IDLE and not self._replayer.is_running:
+                self._labels = self._learner.step()
+            self._replayer.step(labels_waiting=self._labels is not Progress.IDLE)
+            if time.monotonic() - self.last_beat >= _CHORES_SECONDS:
+                self._do_chores()
+        self._answerer.flush()
+
+    def _answer_messages(self, has_backlog: bool) -> bool:
+        """Answer one batch, waiting for it if there is nothing else to do. True if it was full."""
+        count = self._batch_size()
+        # The state is read after the messages, so no verdict comes from an older model than theirs.
+        reply, state = self.db.pipeline([self._read(count, has_backlog), self.judge.state_query])
+        by_stream: dict[bytes, list[Any]] = dict(reply or ())
+        entries = by_stream.pop(self.db.key["messages"].encode(), [])
+        if by_stream:
+            self._labels = Progress.LEARNED  # only a call to the learner, which reads by cursor
+        self._answerer.answer(entries, state, more=len(entries) == count)
+        if not entries and self._labels is Progress.HELD:
+            time.sleep(_HELD_PAUSE_SECONDS)  # BLOCK is too coarse: it ticks ten times a second
+        return len(entries) == count
+
+    def _read(self, count: int, has_backlog: bool) -> Command:
+        read = ("XREADGROUP", "GROUP", GROUP, self.name, "COUNT", count)
+        messages, labels = self.db.key["messages"], self.db.key["labels"]
+        if self._replayer.is_running or self._labels in (Progress.LEARNED, Progress.HELD):
+            return (*read, "STREAMS", messages, ">")
+        if self._labels is Progress.BUSY:
+            return (*read, *(() if has_backlog else ("BLOCK", 10)), "STREAMS", messages, ">")
+        block_ms = 50 if self._replayer.is_due else int(1000 * _CHORES_SECONDS)
+        return (
+            *read,
+            *(() if has_backlog else ("BLOCK", block_ms)),
+            "STREAMS",
+            messages,
+            labels,
+            ">",
+            ">",
+        )
+
+    def _batch_size(self) -> int:
+        fitting = int(MAX_BATCH_BYTES / self._answerer.mean_entry_bytes)
+        return max(1, min(self.settings.worker.batch_size, fitting))
+
+    def _do_chores(self) -> None:
+        self.last_beat = time.monotonic()
+        self._answerer.flush()
+        limits = trim_limits(self.settings)
+        self.db.script("tidy", consumer=self.name, lookup=self.writer.lookup_limits, **limits)
+        with self.judge.mirror.lock:
+            self.judge.mirror.sync()
+        self._claim_messages()
+        self._reload_settings()
+        if self._labels is Progress.IDLE:
+            self._labels = self._learner.step()  # for parked labels, and a dead worker's
+
+    def _claim_messages(self) -> None:
+        while not self.stopping.is_set() and (
+            entries := self.db.script(
+                "claim_messages",
+                consumer=self.name,
+                count=self._batch_size(),
+                idle_ms=int(1000 * self.settings.worker.claim_seconds),
+            )
+        ):
+            self._answerer.answer(entries, None)
+
+    def _reload_settings(self) -> None:
+        """Rules and [decision] follow the file; the other sections need a restart."""
+        if (stamp := self._sources.stamp()) == self._config_stamp:
+            return
+        self._config_stamp = stamp
+        try:
+            self.judge.configure(Sources(self._sources.path, self._sources.flags).settings)
+        except InputError as error:
+            report("kept the old rules", logging.ERROR, why=str(error))
+            self.counters.config_ok.set(0)
+        else:
+            report("reloaded the rules and decision settings")
+            self.counters.config_ok.set(1)

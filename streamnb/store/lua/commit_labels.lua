@@ -1,0 +1,48 @@
+#!lua flags=allow-oom
+-- Writes one revision whole: ledger, counts, accuracy, decisions, and the labels stream's cursor.
+-- Keys: state, labels, decisions, dead, outcomes, outcome_order, queue, queue_*, and those that
+-- args.writes names.
+if not holds_lease(args.holder) or call('HGET', key.state, 'token') ~= args.parent then
+  return redis.error_reply('CONFLICT the lease or the model has moved on')
+end
+call('XLEN', key.decisions) -- fails if the key is not a stream
+call('XLEN', key.dead)
+local group = groups_of(key.labels)[GROUP]
+
+write_all(args.writes)
+for _, fields in ipairs(args.decisions) do call('XADD', key.decisions, '*', unpack(fields)) end
+for _, fields in ipairs(args.dead) do call('XADD', key.dead, '*', unpack(fields)) end
+
+local excess = call('ZCARD', key.outcome_order) - args.outcome_limit
+if excess > 0 then
+  call_with_all('HDEL', key.outcomes, call('ZRANGE', key.outcome_order, 0, excess - 1))
+  call('ZREMRANGEBYRANK', key.outcome_order, 0, excess - 1)
+end
+
+-- A label clears its message from the review queue, unless a newer edit waits there.
+for id, entry in pairs(args.reviewed) do
+  local queued = string.match(call('HGET', key.queue, id) or '', '^\n. (%S+)')
+  if queued and (entry == '' or not is_before(entry, queued)) then
+    call('HDEL', key.queue, id)
+    for _, queue in ipairs({ 'review', 'blocked', 'audit' }) do
+      call('ZREM', key['queue_' .. queue], id)
+    end
+  end
+end
+
+if args.cursor then
+  call('HSET', key.state, 'cursor', args.cursor)
+  -- The cursor decides what is applied. The group follows it, to wake workers and show progress.
+  if group then
+    if is_before(group['last-delivered-id'], args.cursor) then
+      call('XREADGROUP', 'GROUP', GROUP, args.consumer, 'COUNT', args.entries, 'STREAMS', key.labels, '>')
+    end
+    for _, item in ipairs(call('XPENDING', key.labels, GROUP, '-', args.cursor, 10000)) do
+      call('XACK', key.labels, GROUP, item[1])
+    end
+  end
+end
+
+-- After crashes, labels go one at a time until the stream is drained.
+if tonumber(call('HGET', key.state, 'crashes') or 0) > 2 then call('HSET', key.state, 'crashes', 2) end
+call('HDEL', key.state, 'lease', 'attempt_by')

@@ -1,0 +1,93 @@
+#!lua flags=allow-oom
+-- Acknowledges a batch of messages, and gives a verdict to each that had none yet.
+-- Keys: messages, direct, verdicts, dead, state, lookup_*, queue, queue_*.
+-- args holds one column a verdict field. `direct` replaces `entries` for messages that came by
+-- HTTP: they are stored for lookup, and their caller already has the verdict.
+-- Returns the rows, from 0, that were skipped.
+local EDIT_HISTORY_BYTES = 1024
+
+call('XLEN', key.verdicts) -- fails if the key is not a stream
+call('XLEN', key.dead)
+local now = now_ms()
+local bucket = lookup_bucket(args.lookup, now)
+local ids, entries, name = args.ids, args.entries, args.field_names
+local state = call('HMGET', key.state, 'resume', 'delivered', 'doubtful_until')
+local resume, delivered, doubtful_until = state[1] or '0-0', state[2] or '0-0', state[3] or '0-0'
+
+-- Only a group that was deleted or rewound hands out entries that are already answered.
+local may_repeat = not args.direct
+  and (is_before(entries[1], resume) or not is_before(doubtful_until, entries[1]))
+
+local function was_answered(i)
+  if is_before(entries[i], resume) then return true end
+  for number = 0, BUCKETS - 1 do
+    local edits = call('HGET', key['lookup_' .. number], ids[i])
+    if edits and string.find(edits, '\nm ' .. entries[i] .. ' ', 1, true) then return true end
+  end
+  return false
+end
+
+local function add_verdict(i)
+  local extra = args.extras[i] or {}
+  call('XADD', key.verdicts, '*', name[1], ids[i], name[2], entries[i], name[3], args.labels[i],
+    name[4], args.scores[i], name[5], args.actions[i], name[6], args.reasons[i],
+    name[7], args.model, unpack(extra))
+  if args.dead[i] then call('XADD', key.dead, '*', unpack(args.dead[i])) end
+end
+
+local stored = call('HMGET', bucket, unpack(ids))
+local edits_of, index, queued, skipped = {}, {}, {}, {}
+local source = args.direct and '\nd ' or '\nm '
+for i, id in ipairs(ids) do
+  local fresh = true
+  if args.direct then
+    entries[i] = call('XADD', key.direct, '*', unpack(args.direct[i]))
+  else
+    fresh = call('XACK', key.messages, GROUP, entries[i]) == 1
+      and not (may_repeat and was_answered(i))
+    if fresh then add_verdict(i) end
+  end
+  if fresh then
+    local line = source .. entries[i] .. ' ' .. args.scores[i] .. args.summaries[i]
+    local earlier = edits_of[id] or stored[i]
+    edits_of[id] = earlier and string.sub(earlier, -EDIT_HISTORY_BYTES) .. line or line
+    index[#index + 1] = id
+    index[#index + 1] = edits_of[id]
+    local item = args.queue_items[i]
+    if item then queued[id] = { item[1], line .. '\n' .. item[2] } end
+  else
+    skipped[#skipped + 1] = i - 1
+  end
+end
+call_with_all('HSET', bucket, index)
+call('HINCRBY', key.state, 'bucket_bytes', args.bytes)
+
+if next(queued) then
+  local items, queued_ids, members = {}, {}, { review = {}, blocked = {}, audit = {} }
+  for id, item in pairs(queued) do
+    local list = members[item[1]]
+    list[#list + 1], list[#list + 2] = string.format('%d', now), id
+    items[#items + 1], items[#items + 2] = id, item[2]
+    queued_ids[#queued_ids + 1] = id
+  end
+  local replaces = call('HSET', key.queue, unpack(items)) < #queued_ids
+  for queue, list in pairs(members) do
+    if replaces then call('ZREM', key['queue_' .. queue], unpack(queued_ids)) end
+    call_with_all('ZADD', key['queue_' .. queue], list)
+    local excess = #list > 0 and call('ZCARD', key['queue_' .. queue]) - args.queue_limit or 0
+    if excess > 0 then
+      call_with_all('HDEL', key.queue, call('ZRANGE', key['queue_' .. queue], 0, excess - 1))
+      call('ZREMRANGEBYRANK', key['queue_' .. queue], 0, excess - 1)
+      call('HINCRBY', key.state, 'dropped_' .. queue, excess)
+    end
+  end
+end
+
+-- Where to go on from, should the group be deleted.
+local group = not args.direct and groups_of(key.messages)[GROUP]
+if group then
+  local position, last = frontier(key.messages, group), group['last-delivered-id']
+  call('HSET', key.state, 'resume', is_before(resume, position) and position or resume,
+    'delivered', is_before(delivered, last) and last or delivered)
+end
+return skipped

@@ -1,0 +1,126 @@
+"""Committing verdicts, with their lookup lines, review queue items and dead letters."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from streamnb.events import ACTIONS, ALLOW, INVALID, REASONS, REVIEW, Message, to_fields
+from streamnb.models.base import Ints
+from streamnb.models.decision import Verdicts
+from streamnb.store.database import Database
+from streamnb.store.lookup import summarise
+from streamnb.store.streams import FieldNames
+
+_VERDICT_FIELDS = (b"id", b"entry", b"label", b"score", b"action", b"reason", b"model")
+_OVERHEAD_BYTES = 160  # for each message, in its stream and in the lookup index
+_to_json = msgspec.json.Encoder().encode
+_to_msgpack = msgspec.msgpack.Encoder().encode
+
+
+@dataclass
+class Answered:
+    """A batch of messages and their verdicts."""
+
+    messages: Sequence[Message]
+    verdicts: Verdicts
+    model_version: int
+    size: int  # bytes
+    dead: dict[int, list[bytes]] = field(default_factory=dict)  # by row
+
+
+class VerdictWriter:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._names = FieldNames(db.settings.streams.verdict_fields)
+        self._field_names = [self._names.theirs(name) for name in _VERDICT_FIELDS]
+        self._random = np.random.default_rng()
+        self.limit_lookup(None)
+
+    def limit_lookup(self, max_memory: int | None) -> None:
+        """Messages kept for lookup must leave a small server room for everything else."""
+        settings = self._db.settings.lookup
+        budget = min(settings.megabytes * 2**20, (max_memory or np.inf) / 4)
+        self.lookup_limits = {"bytes": budget, "ms": settings.seconds * 1000}
+
+    def start_commit(self, batch: Answered) -> Callable[[], list[int]]:
+        """Send the batch. The result waits, then gives the rows that already had a verdict."""
+        return self._db.start_script(
+            "commit_verdicts",
+            entries=[message.entry for message in batch.messages],
+            labels=_spell(batch.verdicts.classes, batch.verdicts.labels),
+            actions=_spell(ACTIONS, batch.verdicts.actions),
+            reasons=_spell(REASONS, batch.verdicts.reasons),
+            extras=self._extra_fields(batch),
+            dead={row + 1: letter for row, letter in batch.dead.items()},
+            model=str(batch.model_version),
+            field_names=self._field_names,
+            **self._records(batch),
+        )
+
+    def remember(self, batch: Answered) -> None:
+        """Keep messages that were answered over HTTP, so that they can be reviewed and labelled."""
+        as_is = FieldNames({})
+        direct = [
+            as_is.write(
+                to_fields(
+                    id=message.id,
+                    text=message.text,
+                    attrs=message.attrs,
+                    author=message.author or None,
+                    private=message.private or None,
+                )
+            )
+            for message in batch.messages
+        ]
+        self._db.script("commit_verdicts", direct=direct, entries=[], **self._records(batch))
+
+    def _records(self, batch: Answered) -> dict[str, Any]:
+        """The arguments for the lookup index and the review queue."""
+        messages, verdicts = batch.messages, batch.verdicts
+        review = self._db.settings.review
+        uncapped = verdicts.actions if verdicts.uncapped is None else verdicts.uncapped
+        valid = verdicts.reasons != INVALID
+        audit = self._random.random(len(messages)) < review.audit_share
+        items = {}
+        for row in np.flatnonzero((audit | (uncapped != ALLOW)) & valid).tolist():
+            if messages[row].private:
+                audit[row] = False
+                continue
+            held = REVIEW in (verdicts.actions[row], uncapped[row])
+            queue = "audit" if audit[row] else "review" if held else "blocked"
+            items[row + 1] = queue, _to_msgpack(messages[row])
+        labels = _spell(verdicts.classes, verdicts.labels)
+        columns = (column.tolist() for column in (verdicts.actions, uncapped, audit, valid))
+        return {
+            "ids": [message.id for message in messages],
+            "scores": _to_json(verdicts.scores.tolist())[1:-1].split(b","),
+            "summaries": list(map(summarise, labels, *columns)),
+            "queue_items": items,
+            "queue_limit": review.max_items,
+            "lookup": self.lookup_limits,
+            "bytes": batch.size + _OVERHEAD_BYTES * len(messages),
+        }
+
+    def _extra_fields(self, batch: Answered) -> dict[int, list[bytes]]:
+        """The fields that only some verdicts have, by row from 1."""
+        verdicts, theirs = batch.verdicts, self._names.theirs
+        extras = {
+            row: [theirs(b"meta"), message.meta]
+            for row, message in enumerate(batch.messages, 1)
+            if message.meta is not None
+        }
+        if len(verdicts.classes) > 2:
+            for row, probs in enumerate(verdicts.probs.tolist(), 1):
+                by_class = _to_json(dict(zip(verdicts.classes, probs, strict=True)))
+                extras.setdefault(row, []).extend((theirs(b"probs"), by_class))
+        if verdicts.uncapped is not None:
+            for row, action in enumerate(_spell(ACTIONS, verdicts.uncapped), 1):
+                extras.setdefault(row, []).extend((theirs(b"would_action"), action.encode()))
+        return extras
+
+
+def _spell(names: Sequence[str], indices: Ints) -> list[str]:
+    return list(map(names.__getitem__, indices.tolist()))

@@ -1,0 +1,1 @@
+"""The HTTP port: metrics, health, the API and the review page."""

@@ -1,0 +1,1 @@
+"""Real servers, workers and messages for the tests and the benchmarks."""

@@ -1,0 +1,67 @@
+"""Redis servers on loopback."""
+
+import os
+import socket
+import subprocess
+import time
+
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from streamnb.store.server_binary import find_server
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_until(condition, seconds=30, what=None):
+    """The condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"timed out waiting for {what or condition}"
+        time.sleep(0.02)
+    return value
+
+
+def server_binary():
+    """Set TEST_REDIS_SERVER to test against another build, such as Valkey's."""
+    return os.environ.get("TEST_REDIS_SERVER") or find_server()[0]
+
+
+class RedisServer:
+    def __init__(self, folder, *options):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.client = redis.Redis(
+            "127.0.0.1", self.port, protocol=2, decode_responses=True, retry=Retry(NoBackoff(), 0)
+        )
+        self._command = [server_binary(), "--port", str(self.port), "--bind", "127.0.0.1"]
+        self._command += ["--dir", str(folder), "--save", "", "--logfile", "log", *options]
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.kill()
+
+    def start(self):
+        self.process = subprocess.Popen(self._command)
+        wait_until(self._answers, what="Redis to start")
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def _answers(self):
+        assert self.process.poll() is None, "Redis exited"
+        try:
+            return self.client.ping()
+        except redis.AuthenticationError:
+            return True
+        except redis.ConnectionError:
+            return False
