@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.models.base import Table
-from streamnb.models.keyed import Counts, KeyedTable, Keys
+from streamnb.models.hashed import Counts, HashedTable, Keys
 from streamnb.text.batch import Batch
 
 _SHORT_BYTES = 24
@@ -26,7 +26,7 @@ class Copies:
 
     def __init__(self, classes: int) -> None:
         self._class_offsets = np.arange(classes, dtype=np.uint64)
-        self._exact = KeyedTable()
+        self._exact = HashedTable()
         self.tables: Sequence[Table] = [self._exact]
 
     def add(self, batch: Batch, labels: Sequence[int], sign: int) -> None:
