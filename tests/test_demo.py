@@ -11,7 +11,7 @@ ROUND = re.compile(r"^ +(\d+) +[\d.]+% +(\d+)%", re.MULTILINE)
 
 
 def snapshot(client):
-    return {key: client.execute_command("DUMP", key, NEVER_DECODE=[]) for key in client.keys()}
+    return {key: client.dump(key) for key in client.scan_iter()}
 
 
 def test_the_sample_is_mixed_and_says_who_labelled_it():
