@@ -41,7 +41,7 @@ class Worker:
         self.unready: str | None = "starting"  # why the worker cannot answer, if it cannot
         self.last_beat = time.monotonic()  # when the loop last came round
         self.stopping = threading.Event()
-        self._sources = sources
+        self.sources = sources
         self._config_stamp = sources.stamp()
         self._answerer = Answerer(self.judge, self.writer, self.counters)
         self._learner = Learner(self.judge.mirror, self.counters, self.name)
@@ -166,11 +166,11 @@ class Worker:
 
     def _reload_settings(self) -> None:
         """Rules and [decision] follow the file; the other sections need a restart."""
-        if (stamp := self._sources.stamp()) == self._config_stamp:
+        if (stamp := self.sources.stamp()) == self._config_stamp:
             return
         self._config_stamp = stamp
         try:
-            self.judge.configure(Sources(self._sources.path, self._sources.flags).settings)
+            self.judge.configure(Sources(self.sources.path, self.sources.flags).settings)
         except InputError as error:
             report("kept the old rules", logging.ERROR, why=str(error))
             self.counters.config_ok.set(0)
