@@ -120,6 +120,7 @@ def test_another_host_is_neither_allowed_nor_blocked(text):
         "example.com。evil。test",
         "https://example.com.™",
         "https://example.com!.test",
+        'https://example.com".test',
         "https://example.com%2Eevil%2Etest",
         "https://example.com／@3221225985",
         "https://example.com\\@evil.test",

@@ -40,7 +40,7 @@ _AUTHORITY = _pattern(rf"{_SCHEME} ((?:(?!{_SCHEME})[^\s/\\?\#])++)")
 _HOST_OF_URL = _pattern(
     rf"""
       \[ [^\]]*+ \]                                         # IPv6
-    | [^:<>"|\[\]]* [.。] (?:{_LETTER}{_WORD}*+|{_HAN_TOP})  # up to the last top-level domain
+    | [^:<>|\[\]]* [.。] (?:{_LETTER}{_WORD}*+|{_HAN_TOP})   # up to the last top-level domain
     | {_WORD}++ (?:[.。]{_WORD}++)*+                        # IPv4 in any notation, or one word
     """
 )
