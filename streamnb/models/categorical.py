@@ -18,6 +18,7 @@ from streamnb.models.attributes import (
 )
 from streamnb.models.base import Evidence, Floats, Ints
 from streamnb.models.keyed import KeyedTable
+from streamnb.models.leave_out import weigh
 from streamnb.models.normal import Normals
 from streamnb.models.textbook import TextbookModel, lengths_of, log_share, sum_runs
 
@@ -53,7 +54,7 @@ class Categorical(TextbookModel[Row]):
         attrs, row = message.attrs or {}, self.read(message)
         rows = [row, *(self._omit(row, {shorten(name)}) for name in attrs)]
         pieces = [(describe(name, value), None) for name, value in attrs.items()]
-        return self._weigh(pieces, self.log_joint(rows))
+        return weigh(pieces, self._or_prior(self.log_joint(rows)))
 
     def _log_categories(self, rows: Sequence[list[str]]) -> Floats:
         """log P(class, categories), for rows of keys that the labels have."""

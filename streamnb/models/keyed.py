@@ -67,9 +67,10 @@ class KeyedTable:
     def add(self, keys: Sequence[str], columns: Any, amounts: Any) -> None:
         """Add amounts to cells, broadcasting as numpy does. Keys may repeat."""
         places = {key: place for place, key in enumerate(dict.fromkeys(keys))}
-        rows = self.get(places)
+        slots = self.slots.find(places)
+        rows = self.rows.take(slots, axis=0)
         np.add.at(rows.T, (columns, np.fromiter(map(places.get, keys), np.int64)), amounts)
-        self._write(list(places), rows)
+        self._write(list(places), slots, rows)
         if self.tracking:
             self._touched.update(places)
 
@@ -85,11 +86,13 @@ class KeyedTable:
     def apply(self, rows: bytes) -> None:
         if rows:
             keys, cells = _decode_rows(rows)
-            self._write(keys, np.array(cells, np.int64).reshape(len(keys), -1))
+            self._write(
+                keys, self.slots.find(keys), np.array(cells, np.int64).reshape(len(keys), -1)
+            )
 
-    def _write(self, keys: list[str], rows: Ints) -> None:
+    def _write(self, keys: list[str], slots: Ints, rows: Ints) -> None:
         """Overwrite the rows of distinct keys."""
-        slots = self.slots.find(keys)
+        self._changing(self.rows.take(slots, axis=0), rows)
         filled: NDArray[np.bool_] = np.logical_or.reduce(rows, axis=1)
         for place in (filled != (slots != ABSENT)).nonzero()[0].tolist():
             if filled[place]:
@@ -99,6 +102,9 @@ class KeyedTable:
                 slots[place] = ABSENT
         self.rows[slots] = rows
         self.revision += 1
+
+    def _changing(self, old: Ints, new: Ints) -> None:
+        """Lets a subclass keep a summary in step."""
 
     def _insert(self, key: str) -> int:
         slot = self.slots.claim(key)

@@ -6,7 +6,7 @@ from streamnb.config.model import Kind, ModelSettings
 from streamnb.models.base import Model
 
 _CLASSES: dict[Kind, str] = {
-    "adaptive": "adaptive:Adaptive",
+    "adaptive": "stacked:Stacked",
     "multinomial": "word_bayes:Multinomial",
     "bernoulli": "word_bayes:Bernoulli",
     "categorical": "categorical:Categorical",

@@ -103,7 +103,7 @@ class Network(Categorical):
         own, totals = counts[::2], counts[1::2]
         if family.node == CLASS_NODE:
             return log_share(own, totals.sum(axis=1, keepdims=True), self.classes, self.smoothing)
-        return log_share(own, totals, len(self.values.of(family.node)), self.smoothing)
+        return log_share(own, totals, len(self.values.of(family.node)) or 1, self.smoothing)
 
     def _max_values(self, name: str) -> int:
         return self._limits[name]

@@ -96,7 +96,8 @@ class PairTable:
             slots = self._claim(keys)
             change = np.zeros((len(slots) ** 2, self.pairs.shape[2]), np.int64)
             change[:, label] = sign
-            self._shift(slots.repeat(len(slots)), np.tile(slots, len(slots)), change)
+            grid = slots.repeat(len(slots)).reshape(len(slots), len(slots))
+            self._shift(grid.ravel(), grid.T.ravel(), change)
             if sign < 0:
                 self._release_empty(slots)
             if self.tracking:

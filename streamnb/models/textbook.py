@@ -1,7 +1,7 @@
 """What the textbook kinds share: counting within bounds, and arithmetic in log space."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -14,8 +14,6 @@ from streamnb.models.slots import SlotTable
 from streamnb.text.batch import Batch
 
 Features = TypeVar("Features")
-
-_MAX_LOG_ODDS = 30.0  # in evidence; without smoothing, odds can be infinite
 
 _decode_skipped = msgspec.msgpack.Decoder(set[str]).decode
 
@@ -37,6 +35,10 @@ class TextbookModel(ABC, Generic[Features]):
         self.class_counts: Ints = self._labels.rows[:, 0]
         self.tables: list[Table] = [self._labels]
 
+    @property
+    def label_count(self) -> int:
+        return sum(self.class_counts.tolist())
+
     def predict(self, batch: Batch) -> Floats:
         log_joint = self._or_prior(self.log_joint([self.read(m) for m in batch.messages]))
         joint: Floats = np.exp(log_joint - log_joint.max(axis=1, keepdims=True))
@@ -56,7 +58,7 @@ class TextbookModel(ABC, Generic[Features]):
         self._add([self.read(message) for message in batch.messages], labels, skipped, sign)
 
     def log_prior(self) -> Floats:
-        return log_share(self.class_counts, self.class_counts.sum(), self.classes, self.smoothing)
+        return log_share(self.class_counts, self.label_count, self.classes, self.smoothing)
 
     @abstractmethod
     def explain(self, message: Message) -> list[Evidence]: ...
@@ -94,37 +96,20 @@ class TextbookModel(ABC, Generic[Features]):
             log_joint[impossible] = self.log_prior()
         return log_joint
 
-    def _weigh(
-        self, pieces: Iterable[tuple[str, tuple[int, int] | None]], log_joints: Floats
-    ) -> list[Evidence]:
-        """The first of `log_joints` is the whole message's; each other one lacks one piece."""
-        log_joints = self._or_prior(log_joints)
-        log_joints -= log_joints.max(axis=1, keepdims=True)
-        log_odds = np.logaddexp.reduce(log_joints[:, 1:], axis=1) - log_joints[:, 0]
-        log_odds = np.nan_to_num(log_odds, posinf=1e300, neginf=-1e300)
-        weights = np.clip(log_odds[0] - log_odds[1:], -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
-        ranked = sorted(zip(weights.tolist(), pieces, strict=True), key=lambda e: -abs(e[0]))
-        return [
-            Evidence(text, float(np.exp(weight)), span)
-            for weight, (text, span) in ranked
-            if abs(weight) > 1e-9
-        ]
 
-
+@np.errstate(divide="ignore")
 def log_share(count: Any, total: Any, outcomes: Any, smoothing: float) -> Floats:
     """Laplace's estimate, in logs. With no data and no smoothing, outcomes are equally likely."""
     pseudo = smoothing or total == 0
-    with np.errstate(divide="ignore"):
-        share: Floats = np.log((count + pseudo) / (total + pseudo * np.maximum(outcomes, 1)))
+    share: Floats = np.log((count + pseudo) / (total + pseudo * outcomes))
     return share
 
 
 def sum_runs(terms: Floats, lengths: Ints) -> Floats:
     """Sum consecutive runs of rows, of which some may be empty: (runs, columns)."""
     sums = np.zeros((len(lengths), terms.shape[1]))
-    filled = lengths > 0
-    if len(terms):
-        sums[filled] = np.add.reduceat(terms, (lengths.cumsum() - lengths)[filled])
+    filled = lengths.nonzero()[0]
+    sums[filled] = np.add.reduceat(terms, (lengths.cumsum() - lengths)[filled])
     return sums
 
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
 from itertools import chain
-from math import fsum
 from pathlib import Path
 
 import msgspec
@@ -15,46 +14,59 @@ from streamnb.config.model import ModelSettings
 from streamnb.errors import InputError
 from streamnb.events import Message
 from streamnb.models.base import Evidence, Floats, Ints
-from streamnb.models.keyed import ABSENT, KeyedTable
+from streamnb.models.keyed import ABSENT, KeyedTable, grown
+from streamnb.models.leave_out import weigh
 from streamnb.models.textbook import TextbookModel, lengths_of, log_share, sum_runs
 from streamnb.text.words import Segmenter
 
 Words = list[str]
 
 
-class Vocabulary(KeyedTable):
-    """Each word's count in each class, with the summaries that spare a pass over all words."""
+class WordTotals(KeyedTable):
+    """Each word's count in each class, and each class's total."""
 
     def __init__(self, classes: int) -> None:
         super().__init__(classes)
         self.totals: Ints = np.zeros(classes, np.int64)
-        # For each class, how many words have each count above zero.
-        self.histograms: list[Counter[int]] = [Counter() for _ in range(classes)]
 
-    def _write(self, keys: list[str], rows: Ints) -> None:
-        old = self.get(keys)
-        self.totals += (rows - old).sum(axis=0)
-        for column in (rows != old).any(axis=0).nonzero()[0].tolist():
-            histogram = self.histograms[column]
-            histogram.update(rows[:, column].tolist())
-            for count, words in Counter(old[:, column].tolist()).items():
-                histogram[count] -= words
-                if not histogram[count]:
-                    del histogram[count]
-            del histogram[0]
-        super()._write(keys, rows)
+    def _changing(self, old: Ints, new: Ints) -> None:
+        self.totals += (new - old).sum(axis=0)
+
+
+class WordHistogram(KeyedTable):
+    """Each word's count in each class, and how many words have each count."""
+
+    def __init__(self, classes: int) -> None:
+        super().__init__(classes)
+        self._histogram: Ints = np.zeros((1, classes), np.int64)  # (counts, classes)
+        self._classes, self._ones = np.arange(classes), np.ones(classes, np.int64)
+
+    def census(self) -> tuple[Ints, Ints]:
+        """The counts that occur, and how many words have each: (counts,), (counts, classes)."""
+        self._histogram[0] = 1  # keeps a place for the count of zero, which is worked out below
+        counts = (self._histogram @ self._ones).nonzero()[0]
+        words = self._histogram[counts]
+        words[0] = len(self) - words[1:].sum(axis=0)
+        return counts, words
+
+    def _changing(self, old: Ints, new: Ints) -> None:
+        highest = int(new.max(initial=0))
+        if highest >= len(self._histogram):
+            self._histogram = grown(self._histogram, highest + highest // 8 + 1)
+        np.add.at(self._histogram, (old, self._classes), -1)
+        np.add.at(self._histogram, (new, self._classes), 1)
 
 
 class WordModel(TextbookModel[Words]):
     """log P(class, words) is a base for each class, plus a term for each known word."""
 
-    def __init__(self, settings: ModelSettings, *, distinct: bool) -> None:
+    def __init__(self, settings: ModelSettings, vocabulary: KeyedTable, *, distinct: bool) -> None:
         super().__init__(settings)
         entries = _read_lines("user_dictionaries", settings.user_dictionaries)
         self._stop_words = {word.lower() for word in _read_lines("stop_words", settings.stop_words)}
         self._segmenter = Segmenter(entries)
         self._distinct = distinct
-        self.vocabulary = Vocabulary(self.classes)
+        self.vocabulary = vocabulary
         self.tables.append(self.vocabulary)
         contents = msgspec.json.encode((entries, sorted(self._stop_words)))
         self.fingerprint += blake2b(contents, digest_size=8).hexdigest()
@@ -67,7 +79,7 @@ class WordModel(TextbookModel[Words]):
 
     def log_prior(self) -> Floats:
         """Not smoothed: a class with no labels would otherwise win on rare words."""
-        return log_share(self.class_counts, self.class_counts.sum(), self.classes, 0)
+        return log_share(self.class_counts, self.label_count, self.classes, 0)
 
     def log_joint(self, rows: Sequence[Words]) -> Floats:
         terms = self._terms(list(chain.from_iterable(rows)))
@@ -80,11 +92,11 @@ class WordModel(TextbookModel[Words]):
         terms = self._terms(list(repeats)) * np.array(list(repeats.values()))[:, None]
         whole = terms.sum(axis=0, keepdims=True)
         pieces = [(text[slice(*first[word])], first[word]) for word in repeats]
-        return self._weigh(pieces, self._combine(np.vstack([whole, whole - terms])))
+        return weigh(pieces, self._or_prior(self._combine(np.vstack([whole, whole - terms]))))
 
     @abstractmethod
-    def _log_factors(self, counts: Ints) -> tuple[Floats, Floats]:
-        """What a word with these counts multiplies the joint by, and divides it by."""
+    def _word_terms(self, counts: Ints) -> Floats:
+        """The terms of words with these counts."""
 
     @abstractmethod
     def _base(self) -> Floats:
@@ -93,8 +105,7 @@ class WordModel(TextbookModel[Words]):
     def _terms(self, words: Words) -> Floats:
         """(words, 2 * classes), as `_split` gives them."""
         slots = self.vocabulary.slots.find(words)
-        times, over = self._log_factors(self.vocabulary.rows.take(slots, axis=0))
-        terms = _split(times) - _split(over)
+        terms = self._word_terms(self.vocabulary.rows.take(slots, axis=0))
         terms[slots == ABSENT] = 0
         return terms
 
@@ -122,12 +133,11 @@ class Multinomial(WordModel):
     """A message is a sequence of draws from its class's distribution over words."""
 
     def __init__(self, settings: ModelSettings) -> None:
-        super().__init__(settings, distinct=settings.words == "set")
+        self._words = WordTotals(len(settings.classes))
+        super().__init__(settings, self._words, distinct=settings.words == "set")
 
-    def _log_factors(self, counts: Ints) -> tuple[Floats, Floats]:
-        vocabulary = self.vocabulary
-        drawn = log_share(counts, vocabulary.totals, len(vocabulary), self.smoothing)
-        return drawn, np.zeros((1, self.classes))
+    def _word_terms(self, counts: Ints) -> Floats:
+        return _split(log_share(counts, self._words.totals, len(self._words) or 1, self.smoothing))
 
     def _base(self) -> Floats:
         return np.zeros(2 * self.classes)
@@ -137,27 +147,26 @@ class Bernoulli(WordModel):
     """Every word of the vocabulary is evidence, by its presence or by its absence."""
 
     def __init__(self, settings: ModelSettings) -> None:
-        super().__init__(settings, distinct=True)
+        self._words = WordHistogram(len(settings.classes))
+        super().__init__(settings, self._words, distinct=True)
         self._all_absent = np.zeros(2 * self.classes)
         self._revisions = (0, 0)
 
-    def _log_factors(self, counts: Ints) -> tuple[Floats, Floats]:
-        labels = self.class_counts
-        present = log_share(counts, labels, 2, self.smoothing)
-        return present, log_share(labels - counts, labels, 2, self.smoothing)
+    def _word_terms(self, counts: Ints) -> Floats:
+        return self._log_chance(counts) - self._log_chance(self.class_counts - counts)
 
     def _base(self) -> Floats:
-        revisions = (self._labels.revision, self.vocabulary.revision)
+        """Words with equal counts are absent with equal chances, so few terms are needed."""
+        revisions = (self._labels.revision, self._words.revision)
         if revisions != self._revisions:
             self._revisions = revisions
-            for column, histogram in enumerate(self.vocabulary.histograms):
-                counts = np.array([0, *histogram])
-                words = np.array([len(self.vocabulary) - histogram.total(), *histogram.values()])
-                labels = self.class_counts[column]
-                absent = _split(log_share(labels - counts, labels, 2, self.smoothing)[:, None])
-                # fsum's result does not depend on the order in which the counts arose.
-                self._all_absent[column :: self.classes] = [*map(fsum, (absent.T * words).tolist())]
+            counts, words = self._words.census()
+            absences = np.maximum(self.class_counts - counts[:, None], 0)
+            self._all_absent = (self._log_chance(absences) * np.hstack([words, words])).sum(axis=0)
         return self._all_absent
+
+    def _log_chance(self, messages: Ints) -> Floats:
+        return _split(log_share(messages, self.class_counts, 2, self.smoothing))
 
 
 def _split(logs: Floats) -> Floats:

@@ -1,0 +1,142 @@
+"""The default model: a message's text and its attrs, each scored alone, then weighed together."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from streamnb.config.model import ModelSettings
+from streamnb.events import Message
+from streamnb.models.adaptive import Adaptive
+from streamnb.models.attribute_codes import Codes, encode
+from streamnb.models.attribute_scores import AttributeScores, Contribution, Scores
+from streamnb.models.attributes import AttributeReader, describe
+from streamnb.models.base import Evidence, Floats, Model
+from streamnb.models.blend import Blend, probabilities
+from streamnb.models.leave_out import strongest_first, weigh
+from streamnb.text.batch import Batch
+
+# The inputs are the text's logit, what the attrs add to their prior, and a bias. The attrs start
+# below 1 because they often repeat what the text says.
+_MEANS, _PRECISIONS = (1, 0.7, 0), (100, 4, 20)
+_SMALLEST = 1e-300  # keeps the log of a probability finite
+
+
+class _Parts(NamedTuple):
+    """The contribution of a label with attrs. One without text adds to `attrs` alone."""
+
+    attrs: Contribution
+    text: bytes
+    stack: bytes
+
+
+_decode_parts = msgspec.msgpack.Decoder(_Parts).decode
+
+
+class Stacked:
+    """A message without attrs goes straight to the text model."""
+
+    order_matters = True
+
+    def __init__(self, settings: ModelSettings) -> None:
+        self.text: Model = Adaptive(settings)
+        self._reader = AttributeReader(settings) if settings.attributes or settings.bins else None
+        self._attrs = AttributeScores(len(settings.classes))
+        self._stack = Blend(len(settings.classes), _MEANS, _PRECISIONS)
+        self.tables = [*self.text.tables, *self._attrs.tables, self._stack.table]
+        self.fingerprint = f"{self.text.fingerprint} attrs-1"
+
+    def predict(self, batch: Batch) -> Floats:
+        probs = self.text.predict(batch)
+        if rows := _with_attrs(batch):
+            probs[rows] = self._combine([batch.messages[row] for row in rows], probs[rows])
+        return probs
+
+    def learn(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
+        if not _with_attrs(batch):
+            return self.text.learn(batch, labels)
+        contributions = []
+        for has_attrs, run in groupby(range(len(batch)), lambda at: bool(batch.messages[at].attrs)):
+            learn = self._learn_with_attrs if has_attrs else self.text.learn
+            contributions += learn(*_select(batch, labels, list(run)))
+        return contributions
+
+    def add(
+        self, batch: Batch, labels: Sequence[int], contributions: Sequence[bytes], sign: int
+    ) -> None:
+        parts = {row: _decode_parts(contributions[row]) for row in _with_attrs(batch)}
+        if not parts:
+            self.text.add(batch, labels, contributions, sign)
+            return
+        selected, their_labels = _select(batch, labels, list(parts))
+        own = [part.attrs for part in parts.values()]
+        self._attrs.add(self._encode(selected.messages), their_labels, own, sign)
+        self._stack.add([part.stack for part in parts.values() if part.stack], sign)
+        if rows := [row for row, m in enumerate(batch.messages) if m.text or not m.attrs]:
+            texts = [parts[row].text if row in parts else contributions[row] for row in rows]
+            self.text.add(*_select(batch, labels, rows), texts, sign)
+
+    def explain(self, message: Message) -> list[Evidence]:
+        if not message.attrs:
+            return self.text.explain(message)
+        attrs = message.attrs
+        fewer = [{name: attrs[name] for name in attrs if name != left} for left in attrs]
+        variants = [message, *(Message(message.text, rest) for rest in fewer)]
+        text_probs = self.text.predict(Batch([message])).repeat(len(variants), axis=0)
+        pieces = [(describe(name, value), None) for name, value in attrs.items()]
+        evidence = weigh(pieces, _log(self._combine(variants, text_probs)))
+        if message.text:
+            power = float(self._stack.weights[0])
+            evidence += [
+                Evidence(e.text, e.odds**power, e.span) for e in self.text.explain(message)
+            ]
+        return strongest_first(evidence)
+
+    def _combine(self, messages: Sequence[Message], text_probs: Floats) -> Floats:
+        scores = self._attrs.predict(self._encode(messages))
+        stacked = self._stack.logits(self._inputs(text_probs, scores))
+        has_text = np.array([[bool(message.text)] for message in messages])
+        return probabilities(np.where(has_text, stacked, scores.posterior))
+
+    def _learn_with_attrs(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
+        scores, own = self._attrs.learn(self._encode(batch.messages), labels)
+        parts = [_Parts(contribution, b"", b"") for contribution in own]
+        if rows := [row for row, message in enumerate(batch.messages) if message.text]:
+            # The stack must see each text as it scored just before its own label.
+            text_probs, texts = [], []
+            for row in rows:
+                one, label = _select(batch, labels, [row])
+                text_probs.append(self.text.predict(one)[0])
+                texts += self.text.learn(one, label)
+            inputs = self._inputs(np.array(text_probs), Scores(*(part[rows] for part in scores)))
+            stacks = self._stack.learn(inputs, [labels[row] for row in rows])
+            for row, text, stack in zip(rows, texts, stacks, strict=True):
+                parts[row] = _Parts(own[row], text, stack)
+        return [msgspec.msgpack.encode(part) for part in parts]
+
+    def _inputs(self, text_probs: Floats, scores: Scores) -> Floats:
+        logs = _log(text_probs)
+        inputs = np.ones((*scores.prior.shape, len(_MEANS)))
+        inputs[:, :, 0] = logs[:, 1:] - logs[:, :1] if self._stack.heads == 1 else logs
+        inputs[:, :, 1] = scores.posterior - scores.prior
+        return inputs
+
+    def _encode(self, messages: Sequence[Message]) -> Codes:
+        rows = [message.attrs or {} for message in messages]
+        return encode([self._reader.read(row) for row in rows] if self._reader else rows)
+
+
+def _with_attrs(batch: Batch) -> list[int]:
+    return [row for row, message in enumerate(batch.messages) if message.attrs]
+
+
+def _select(batch: Batch, labels: Sequence[int], rows: list[int]) -> tuple[Batch, Sequence[int]]:
+    if len(rows) == len(batch):
+        return batch, labels  # with the folding that it has already done
+    return Batch([batch.messages[row] for row in rows]), [labels[row] for row in rows]
+
+
+def _log(probs: Floats) -> Floats:
+    return np.log(np.maximum(probs, _SMALLEST))
