@@ -98,6 +98,7 @@ class LookupSettings(Section, frozen=True):
 class ReviewSettings(Section, frozen=True):
     max_items: Count = 5000
     audit_share: Share = 0.005
+    claim_seconds: Seconds = 120
 
 
 class WorkerSettings(Section, frozen=True):
@@ -110,6 +111,16 @@ class HttpSettings(Section, frozen=True):
     # From a moderator's or an application's name to its token.
     moderators: dict[str, Annotated[str, Meta(min_length=16)]] = {}  # noqa: RUF012
     applications: dict[str, Annotated[str, Meta(min_length=16)]] = {}  # noqa: RUF012
+
+    def __post_init__(self) -> None:
+        holders = [*self.moderators.items(), *self.applications.items()]
+        for name, token in holders:
+            if not 0 < len(name) <= 100:
+                raise ValueError("a token's name needs 1 to 100 characters")
+            if not all("!" <= character <= "~" for character in token):
+                raise ValueError(f"the token of `{name}` must be ASCII, without spaces")
+        if len({token for _, token in holders}) < len(holders):
+            raise ValueError("each moderator and application needs a token of its own")
 
 
 class Settings(Section, frozen=True):

@@ -11,6 +11,7 @@ STAGED = ("counts", "contributions", "ledger", "order", "outcomes", "outcome_ord
 
 _OWN = (
     *("state", "changes", "workers", "direct", "parked", "parked_due", "queue"),
+    *("claims", "undo"),
     *STAGED,
     *(f"next_{name}" for name in STAGED),
     *(f"queue_{name}" for name in QUEUES),
