@@ -1,7 +1,8 @@
 """A belief network: the user's graph, a table for each node, and exact inference."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, product
+from functools import cache
+from itertools import chain, product, starmap
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from streamnb.models.base import Floats, Ints
 from streamnb.models.categorical import Categorical
 from streamnb.models.elimination import Factor, plan, sum_out
 from streamnb.models.keyed import KeyedTable
-from streamnb.models.textbook import lengths_of, log_share
+from streamnb.models.textbook import lengths_of, log_share, sum_runs
 
 Known = Mapping[str, str]  # from a node to the key of its value
 
@@ -23,15 +24,24 @@ _MAX_CELLS = 2**18  # for each class, in any one table that is stored or that in
 class Family:
     """A node's table. Only labels that have the node and all of its parents count in it."""
 
-    def __init__(self, node: str, parents: Iterable[str]) -> None:
+    def __init__(self, node: str, parents: Sequence[str]) -> None:
         self.node = node
         self.has_class = CLASS_NODE in (node, *parents)
         self.parents = tuple(sorted(set(parents) - {CLASS_NODE}))
         self.members = self.parents if node == CLASS_NODE else (*self.parents, node)
+        self._member_set = set(self.members)
+        # Whether each of the two counts is taken over all classes together.
+        self.pooled = (not self.has_class, CLASS_NODE not in parents)
+
+    def is_known(self, known: Known) -> bool:
+        return known.keys() >= self._member_set
 
     def keys(self, values: Sequence[str]) -> tuple[str, str]:
         """Where the members' values are counted, and where the parents' alone are."""
         return join([self.node, *values]), join([self.node, *values[: len(self.parents)]])
+
+
+Cell = tuple[Family, Sequence[str]]  # a table, and a value for each of its members
 
 
 class Network(Categorical):
@@ -64,46 +74,46 @@ class Network(Categorical):
         places: dict[tuple[str, ...], int] = {}  # equal rows are worked out once
         place_of_row = [places.setdefault(tuple(row), len(places)) for row in rows]
         evidence = [{name_of(key): key for key in row} for row in places]
-        log_joint = np.zeros((len(evidence), self.classes))
-        for family in self._families.values():
-            if family.has_class:
-                whole = [at for at, known in enumerate(evidence) if _has_all(known, family)]
-                if whole:
-                    cells = [[evidence[at][node] for node in family.members] for at in whole]
-                    log_joint[whole] += self._log_table(family, cells)
+        families = [family for family in self._families.values() if family.has_class]
+        cells = [_cells(families, known) for known in evidence]
+        log_joint = sum_runs(self._log_chances([*chain.from_iterable(cells)]), lengths_of(cells))
+        factor = cache(self._factor)
         for at, known in enumerate(evidence):
             if len(known) < len(self._order):
-                log_joint[at] += self._log_incomplete(known)
+                factors = [
+                    factor(family, tuple(map(known.get, family.members)))
+                    for family in self._relevant(known)
+                    if not family.is_known(known)
+                ]
+                log_joint[at] += sum_out(factors, self._order)
         return log_joint[place_of_row]
 
-    def _log_incomplete(self, known: Known) -> Floats:
-        """The product of the tables that lack a value, summed over what is missing."""
-        # Any node but an ancestor of the class or of the evidence sums to one.
-        needed = [CLASS_NODE, *sorted(known)]
-        for node in needed:
-            needed += [parent for parent in self._families[node].parents if parent not in needed]
-        factors = []
-        for family in map(self._families.__getitem__, needed):
-            if not _has_all(known, family):
-                choices = {node: self._choices(node, known) for node in family.members}
-                missing = tuple(node for node in family.members if node not in known)
-                table = self._log_table(family, list(product(*choices.values())))
-                shape = [len(choices[node]) for node in missing]
-                factors.append(Factor(missing, table.reshape(*shape, -1)))
-        return sum_out(factors, self._order)
+    def _relevant(self, known: Known) -> list[Family]:
+        """The class, the evidence and their ancestors. Any other node sums to one."""
+        nodes = [CLASS_NODE, *sorted(known)]
+        for node in nodes:
+            nodes += [parent for parent in self._families[node].parents if parent not in nodes]
+        return [self._families[node] for node in nodes]
 
-    def _choices(self, node: str, known: Known) -> list[str]:
-        return [known[node]] if node in known else sorted(self.values.of(node)) or [""]
+    def _factor(self, family: Family, values: tuple[str | None, ...]) -> Factor:
+        """The family's table over the members whose value is None."""
+        given = dict(zip(family.members, values, strict=True))
+        missing = {node: sorted(self.values.of(node)) or [""] for node in given if not given[node]}
+        choices = [[value] if value else missing[node] for node, value in given.items()]
+        table = self._log_chances([(family, cell) for cell in product(*choices)])
+        return Factor(tuple(missing), table.reshape(*map(len, missing.values()), self.classes))
 
-    def _log_table(self, family: Family, cells: Sequence[Sequence[str]]) -> Floats:
-        """log P(node | parents): (cells, classes), or (cells, 1) where the class has no part."""
-        counts = self._counts.get(chain.from_iterable(map(family.keys, cells)))
-        if not family.has_class:
-            counts = counts.sum(axis=1, keepdims=True)
-        own, totals = counts[::2], counts[1::2]
-        if family.node == CLASS_NODE:
-            return log_share(own, totals.sum(axis=1, keepdims=True), self.classes, self.smoothing)
-        return log_share(own, totals, len(self.values.of(family.node)) or 1, self.smoothing)
+    def _log_chances(self, cells: Sequence[Cell]) -> Floats:
+        """log P(node | parents) for each cell: (cells, classes)."""
+        counts = self._counts.get(chain.from_iterable(starmap(Family.keys, cells)))
+        counts = counts.reshape(len(cells), 2, self.classes)
+        pooled = np.array([family.pooled for family, _ in cells], bool).reshape(-1, 2, 1)
+        counts = np.where(pooled, counts.sum(axis=2, keepdims=True), counts)
+        sizes = np.array([self._size(family.node) for family, _ in cells])
+        return log_share(counts[:, 0], counts[:, 1], sizes[:, None], self.smoothing)
+
+    def _size(self, node: str) -> int:
+        return self.classes if node == CLASS_NODE else len(self.values.of(node)) or 1
 
     def _max_values(self, name: str) -> int:
         return self._limits[name]
@@ -114,16 +124,13 @@ class Network(Categorical):
         self._counts.add(list(chain.from_iterable(keys)), labels.repeat(lengths_of(keys)), sign)
 
     def _keys(self, known: Known) -> set[str]:
-        return {
-            key
-            for family in self._families.values()
-            if _has_all(known, family)
-            for key in family.keys([known[node] for node in family.members])
-        }
+        cells = _cells(self._families.values(), known)
+        return set(chain.from_iterable(starmap(Family.keys, cells)))
 
 
-def _has_all(known: Known, family: Family) -> bool:
-    return all(map(known.__contains__, family.members))
+def _cells(families: Iterable[Family], known: Known) -> list[Cell]:
+    """Where the evidence falls in each table for which it has every value."""
+    return [(f, [known[node] for node in f.members]) for f in families if f.is_known(known)]
 
 
 def _spell(number: float) -> str:

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -19,6 +20,8 @@ _POOL_ROWS = 16_384  # from which they are drawn
 _WHOLE_ROW = SEPARATOR  # among a label's skipped names: its row found no room in the pool
 _NO_LABEL = -1
 _TINY = 1e-150  # a running product moves into the log below this
+
+_split = lru_cache(2 * _SAMPLE_ROWS)(split)  # the sample changes by one row at a time
 
 
 class Aode(Paired):
@@ -67,14 +70,14 @@ class Spode(Aode):
         pool = self._pool
         if pool.sample is None:
             keys = [key for _, key in pool.ranked[:_SAMPLE_ROWS]]
-            values = self.pairs.find([split(key) for key in keys])
+            values = self.pairs.find([_split(key) for key in keys])
             pool.sample = pool.slots.find(keys), values, self.pairs.layout.names
         pool_slots, values, names = pool.sample
         if not len(values):
             return ""
         counts = pool.rows[pool_slots]
         rows, labels = counts.nonzero()
-        slots, held_out = values[rows], labels.copy()
+        slots, held_out = values[rows], np.ascontiguousarray(labels)
         joints = _log_joints(self.pairs.counts, slots, slots, held_out, self.smoothing)
         hits = (joints.argmax(axis=2) == labels[:, None]) & (
             joints[range(len(rows)), :, labels] > -np.inf
@@ -145,29 +148,36 @@ def _log_joints(
     pairs, beside, together, column_of, sizes = counts
     rows, attributes = slots.shape
     classes = pairs.shape[2]
-    joints = np.empty((rows, attributes, classes))
+    joints = np.zeros((rows, attributes, classes))
+    products = np.empty(classes)
     for row in range(rows):
+        left_out = held_out[row]
         for place in range(attributes):
-            parent = parents[row, place]
+            parent = np.uint64(parents[row, place])  # unsigned indices spare numba a check
             i = column_of[parent]
-            support = total = -1 if held_out[row] != _NO_LABEL else 0
+            support = total = -1 if left_out != _NO_LABEL else 0
             for label in range(classes):
                 support += pairs[parent, parent, label]
                 total += together[i, i, label]
+            if support <= 0:
+                joints[row, place] = -np.inf
+                continue
             for label in range(classes):
-                joints[row, place, label] = -np.inf
-                if support <= 0:
+                count = pairs[parent, parent, label] - (label == left_out)
+                products[label] = share(count, total, classes * sizes[i], smoothing)
+            for other in range(attributes):
+                child = np.uint64(slots[row, other])
+                if child == ABSENT or other == place:
                     continue
-                own = 1 if label == held_out[row] else 0
-                count = pairs[parent, parent, label] - own
-                product, logged = share(count, total, classes * sizes[i], smoothing), 0.0
-                for other in range(attributes):
-                    child = slots[row, other]
-                    if child != ABSENT and other != place:
-                        j = column_of[child]
-                        count = pairs[parent, child, label] - own
-                        product *= share(count, beside[parent, j, label] - own, sizes[j], smoothing)
-                        if product < _TINY:
-                            product, logged = 1.0, logged + np.log(product)
-                joints[row, place, label] = logged + np.log(product)
+                j = np.uint64(column_of[child])
+                size = sizes[j]
+                for label in range(classes):
+                    count = pairs[parent, child, label] - (label == left_out)
+                    given = beside[parent, j, label] - (label == left_out)
+                    products[label] *= share(count, given, size, smoothing)
+                    if products[label] < _TINY:
+                        joints[row, place, label] += np.log(products[label])
+                        products[label] = 1.0
+            for label in range(classes):
+                joints[row, place, label] += np.log(products[label])
     return joints
