@@ -25,6 +25,10 @@ class RefusedError(UnavailableError):
     """Redis refused in a way that waiting will not mend, such as a wrong password."""
 
 
+class FullError(UnavailableError):
+    """Redis has reached its memory limit."""
+
+
 class ConflictError(StreamnbError):
     """Another process changed the model first. Nothing was written."""
 

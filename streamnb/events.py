@@ -1,6 +1,7 @@
 """Messages and labels, and the checks that every way in shares."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from hashlib import blake2b
 from math import isfinite
 from typing import Literal, TypeVar
@@ -107,6 +108,13 @@ def parse_label(fields: Fields, classes: Sequence[str]) -> Label:
     return Label(label_id, name, by, message, edit, _flag(fields, b"wait", default=b"1"))
 
 
+def label_id_of(fields: Fields) -> str:
+    """The id that a label entry is about, as far as even a bad one tells."""
+    with suppress(InvalidEntryError):
+        return readable_name(fields, b"id") or parse_message(fields).fingerprint()
+    return ""
+
+
 def match_class(name: str, classes: Sequence[str]) -> str:
     """The class that `name` spells, in any letter case."""
     if name in classes:
@@ -123,6 +131,11 @@ def parse_name(fields: Fields, field: bytes) -> str:
         raise _too_large(field.decode(), MAX_NAME_BYTES)
     # Escaping broken bytes, unlike replacing them, keeps two different ids apart.
     return raw.decode(errors="backslashreplace")
+
+
+def readable_name(fields: Fields, field: bytes) -> str:
+    """A name from an entry that may be invalid: empty if it is too long."""
+    return parse_name(fields, field) if len(fields.get(field, b"")) <= MAX_NAME_BYTES else ""
 
 
 def parse_attrs(raw: bytes) -> Attrs | None:

@@ -24,11 +24,17 @@ def stored_text(site, label_id):
 def test_an_id_counts_once_under_its_latest_label(site):
     site.start_worker()
     site.send({"id": "a", "text": "hello"})
-    spam, ham, forget = ({"id": "a"} | f for f in ({"label": "spam"}, {"label": "ham"}, {"forget": 1}))
+    spam, ham, forget = (
+        {"id": "a"} | f for f in ({"label": "spam"}, {"label": "ham"}, {"forget": 1})
+    )
     decisions = site.label(spam, spam, ham, forget, forget, spam | {"by": "mei"})
     expected = ["learned", "repeat", "relabelled", "forgotten", "repeat", "learned"]
     assert results(decisions) == expected
-    assert (decisions[-1]["id"], decisions[-1]["label"], decisions[-1]["by"]) == ("a", "spam", "mei")
+    assert (decisions[-1]["id"], decisions[-1]["label"], decisions[-1]["by"]) == (
+        "a",
+        "spam",
+        "mei",
+    )
     assert site.status()["labels"] == {"ham": 0, "spam": 1}
 
 
@@ -113,7 +119,10 @@ def test_a_label_ahead_of_its_message_is_parked_and_holds_up_nothing(site):
 
 @pytest.mark.parametrize(
     ("later", "result", "ledger"),
-    [({"label": "ham", "text": "hi"}, "learned", {"late": "ham"}), ({"forget": 1}, "forgotten", {})],
+    [
+        ({"label": "ham", "text": "hi"}, "learned", {"late": "ham"}),
+        ({"forget": 1}, "forgotten", {}),
+    ],
 )
 def test_a_parked_label_is_superseded_by_a_later_event(site, later, result, ledger):
     site.start_worker()
@@ -163,7 +172,9 @@ def test_messages_expire_by_time_too(site):
 )
 def test_a_bad_label_is_rejected_without_harming_its_batch(site, fields, reason):
     site.start_worker()
-    decisions = site.label({"text": "one", "label": "ham"}, fields, {"text": "two", "label": "SPAM"})
+    decisions = site.label(
+        {"text": "one", "label": "ham"}, fields, {"text": "two", "label": "SPAM"}
+    )
     assert results(decisions) == ["learned", "rejected", "learned"]
     (letter,) = site.read("dead")
     assert (letter["reason"], letter["entry"]) == (reason, decisions[1]["entry"])

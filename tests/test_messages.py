@@ -42,7 +42,9 @@ def test_a_model_short_of_one_class_never_blocks_and_says_what_it_lacks(site):
     worker = site.start_worker()
     site.teach(make_rows(300, spam_share=1) + make_rows(20, prefix="h", spam_share=0))
     verdicts = site.send(*as_messages(make_rows(50, prefix="new", spam_share=1)))
-    assert {(verdict["action"], verdict["reason"]) for verdict in verdicts} == {("review", "warmup")}
+    assert {(verdict["action"], verdict["reason"]) for verdict in verdicts} == {
+        ("review", "warmup")
+    }
     assert site.status()["warmup_labels_missing"] == {"ham": 30}
     assert worker.metric("streamnb_warmup_labels_missing", **{"class": "ham"}) == 30
 
@@ -97,7 +99,11 @@ def test_a_message_that_makes_the_model_raise_is_set_aside_alone(site, monkeypat
     site.add("messages", {"text": "a"}, {"text": "poison"}, {"text": "b"})
     site.start_worker()
     site.wait_settled()
-    assert [verdict["reason"] for verdict in site.read("verdicts")] == ["warmup", "invalid", "warmup"]
+    assert [verdict["reason"] for verdict in site.read("verdicts")] == [
+        "warmup",
+        "invalid",
+        "warmup",
+    ]
     assert [letter["reason"] for letter in site.read("dead")] == ["crashed"]
 
 
@@ -123,7 +129,9 @@ def test_an_existing_stream_is_used_under_its_own_names(site):
     site.add("comments", {"comment_id": "c1", "body": "hello there", "id": "unrelated"})
     site.start_worker()
     site.wait_settled()
-    assert [(verdict["id"], verdict["do"]) for verdict in site.read("verdicts")] == [("c1", "review")]
+    assert [(verdict["id"], verdict["do"]) for verdict in site.read("verdicts")] == [
+        ("c1", "review")
+    ]
     assert site.label({"id": "c1", "class": "ham"})[0]["result"] == "learned"
 
 

@@ -18,6 +18,14 @@ COMMANDS = {
     "label": "labels",
     "forget": "labels",
     "status": "status",
+    "brake": "switches",
+    "shadow": "switches",
+    "labels": "history",
+    "revert": "history",
+    "erase": "history",
+    "dead": "dead",
+    "export": "backups",
+    "restore": "backups",
     "rebuild": "rebuild",
 }
 

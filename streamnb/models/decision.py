@@ -42,7 +42,8 @@ class Verdicts:
     @property
     def scores(self) -> Floats:
         """The probability of any class but the first."""
-        return np.minimum(self.probs[:, 1:].sum(axis=1), 1)
+        scores: Floats = np.minimum(self.probs[:, 1:].sum(axis=1), 1)
+        return scores
 
     def mark_invalid(self, rows: list[int]) -> None:
         """Messages that could not be scored go to review, with no opinion on their class."""

@@ -6,12 +6,12 @@ from itertools import chain
 from typing import Any
 
 from streamnb.errors import InvalidEntryError
-from streamnb.events import MAX_META_BYTES, MAX_NAME_BYTES, Message, parse_message, parse_name
+from streamnb.events import MAX_META_BYTES, Message, parse_message, readable_name
 from streamnb.models.decision import Verdicts
 from streamnb.service.counters import Counters
 from streamnb.service.judge import Judge
 from streamnb.service.logs import log
-from streamnb.store.streams import FieldNames, dead_letter
+from streamnb.store.streams import dead_letter, field_names
 from streamnb.store.verdicts import Answered, VerdictWriter
 
 Entry = Sequence[Any]  # an id, flat fields and, if it was claimed, its deliveries
@@ -23,7 +23,7 @@ _MAX_DELIVERIES = 4
 class Answerer:
     def __init__(self, judge: Judge, writer: VerdictWriter, counters: Counters) -> None:
         self._judge, self._writer, self._counters = judge, writer, counters
-        self._names = FieldNames(judge.mirror.db.settings.streams.message_fields)
+        self._names = field_names(judge.mirror.db.settings, "messages")
         self._held: Answered | None = None
         self.mean_entry_bytes = MAX_BATCH_BYTES / 16  # cautious until some are seen
 
@@ -112,10 +112,9 @@ def _check_claimed(fields: Sequence[bytes], deliveries: int) -> None:
 
 def _stand_in(fields: dict[bytes, bytes], entry: str) -> Message:
     """As much of an invalid message as its verdict can echo."""
-    usable_id = len(fields.get(b"id", b"")) <= MAX_NAME_BYTES and parse_name(fields, b"id")
     meta = fields.get(b"meta")
     usable_meta = meta if meta is not None and len(meta) <= MAX_META_BYTES else None
-    return Message(id=usable_id or entry, entry=entry, meta=usable_meta)
+    return Message(id=readable_name(fields, b"id") or entry, entry=entry, meta=usable_meta)
 
 
 def _blanked(messages: list[Message], errors: dict[int, InvalidEntryError]) -> list[Message]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import msgspec
 
 from streamnb.errors import InvalidEntryError
-from streamnb.events import MAX_NAME_BYTES, Label, parse_label
-from streamnb.store.database import entry_time
+from streamnb.events import Label, label_id_of, parse_label, readable_name
+from streamnb.store.database import entry_time, flatten
 from streamnb.store.lease import Lease
 from streamnb.store.ledger import Act
 from streamnb.store.lookup import Edit, choose_edit, fetch_messages, find_edits
 from streamnb.store.mirror import Mirror
-from streamnb.store.revision import Revision, flatten
-from streamnb.store.streams import FieldNames, LabelEntry, dead_letter, decode_parked
+from streamnb.store.revision import Revision
+from streamnb.store.streams import LabelEntry, dead_letter, decode_parked, field_names
 
 _RETRY_PARKED_MS = 250
 
@@ -35,7 +35,7 @@ class LabelBatch:
         self.results: list[tuple[str, str]] = []  # each decision, and its reason if it rejects
         self._mirror, self._lease, self._db = mirror, lease, mirror.db
         self._now, self._answered_to = now, answered_to
-        self._names = FieldNames(self._db.settings.streams.label_fields)
+        self._names = field_names(self._db.settings, "labels")
         self._parked: dict[str, LabelEntry] = {}
 
     def decide(self, entries: list[LabelEntry], give_up: bool) -> None:
@@ -65,11 +65,8 @@ class LabelBatch:
                 raise InvalidEntryError("crashed", "it stopped every worker that tried to learn it")
             return _Event(entry, parse_label(fields, self._mirror.classifier.classes))
         except InvalidEntryError as error:
-            label_id, name, by = (
-                fields.get(field, b"")[:MAX_NAME_BYTES].decode(errors="backslashreplace")
-                for field in (b"id", b"label", b"by")
-            )
-            return _Event(entry, Label(label_id, name, by), error)
+            name, by = readable_name(fields, b"label"), readable_name(fields, b"by")
+            return _Event(entry, Label(label_id_of(fields), name, by), error)
 
     def _find_messages(self, events: list[_Event]) -> None:
         edits = find_edits(self._db, list({event.label.id for event in events}))

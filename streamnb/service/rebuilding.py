@@ -15,7 +15,7 @@ OnProgress = Callable[[int], object]  # told how many more labels are done
 
 def rebuild(db: Database, settings: ModelSettings, on_progress: OnProgress = int) -> Replay:
     """Relearn the ledger under these settings. Verdicts go on; new labels wait in their stream."""
-    with holding_lease(db) as lease:
+    with holding_lease(db, needs_room=True) as lease:
         replay = Replay(lease, settings)
         for learned in replay.steps():
             on_progress(learned)

@@ -1,9 +1,10 @@
 """Replaying the ledger when the order of its labels calls for it, between batches of messages."""
 
+import logging
 import time
 from collections.abc import Iterator
 
-from streamnb.errors import ConflictError
+from streamnb.errors import ConflictError, FullError
 from streamnb.service.counters import Counters
 from streamnb.service.logs import report
 from streamnb.store.head import now_ms
@@ -53,9 +54,10 @@ class Replayer:
 
     def _replay(self) -> Iterator[int]:
         mirror, lease, began = self._mirror, Lease(self._mirror.db), time.monotonic()
-        if not lease.try_take():
-            return
         try:
+            mirror.db.script("check_room")
+            if not lease.try_take():
+                return
             with mirror.lock:
                 mirror.sync()
             if not mirror.head.needs_replay:
@@ -65,6 +67,10 @@ class Replayer:
             with mirror.lock:
                 mirror.adopt(replay.classifier, replay.head)
         except ConflictError:
+            return
+        except FullError:
+            report("Redis is too full for a replay", logging.WARNING)
+            self._rested_at = time.monotonic() + _LONGEST_DELAY_SECONDS
             return
         finally:
             lease.release()

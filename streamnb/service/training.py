@@ -27,7 +27,7 @@ def train(
     results: Counter[str] = Counter()
     is_bulk = total >= _BULK_SHARE * sum(mirror.head.labels.values())
     for batch in batched(examples, lambda example: len(example.message.text)):
-        with holding_lease(mirror.db) as lease:
+        with holding_lease(mirror.db, needs_room=True) as lease:
             mirror.sync()
             revision = Revision(mirror, lease, {example.message.id for example in batch})
             for example in batch:

@@ -6,13 +6,12 @@ to its labels, and the changes never outgrow the pages by much.
 """
 
 from collections.abc import Callable
-from typing import Any
 
 import msgspec
 
 from streamnb.models.base import PAGES
 from streamnb.models.classifier import Classifier
-from streamnb.store.database import Command, Database
+from streamnb.store.database import Database
 from streamnb.store.head import Head, decode_head
 from streamnb.store.lease import Write
 
@@ -67,24 +66,23 @@ def catch_up(db: Database, classifier: Classifier, known: Head, head: Head) -> b
 
 def load_in_parts(db: Database, classifier: Classifier, head: Head) -> Head | None:
     """Fill an empty classifier without holding Redis up. None if the counts moved too far."""
-    latest = head
+    latest: Head | None = head
     for first in range(0, PAGES, _PARTS_PER_READ):
         read = ("HMGET", db.key["counts"], *range(first, first + _PARTS_PER_READ))
-        found, (pages,) = _read_in_generation(db, head, read)
-        if found is None:
+        pages, stored_head = db.pipeline([read, ("HGET", db.key["state"], "head")])
+        if (latest := _in_generation(head, stored_head)) is None:
             return None
-        latest = found
         for page in filter(None, pages):
             classifier.apply(page)
     # Rows are absolute values, so changes that a page already holds do no harm.
-    return latest if _apply_changes(db, classifier, head.sweep.folded_to, latest) else None
+    is_whole = latest and _apply_changes(db, classifier, head.sweep.folded_to, latest)
+    return latest if is_whole else None
 
 
 def load_at_once(db: Database, classifier: Classifier, head: Head) -> Head | None:
     """Fill an empty classifier from one snapshot, however fast commits come."""
-    reads = ("HVALS", db.key["counts"]), ("HVALS", db.key["changes"])
-    latest, (pages, changes) = _read_in_generation(db, head, *reads)
-    if latest:
+    stored_head, pages, changes = db.script("read_counts")
+    if latest := _in_generation(head, stored_head):
         ordered = sorted(map(_decode_change, changes), key=lambda change: change.version)
         for rows in [*pages, *(change.rows for change in ordered)]:
             classifier.apply(rows)
@@ -105,8 +103,7 @@ def _apply_changes(
     return parent in (None, head.token)
 
 
-def _read_in_generation(db: Database, head: Head, *reads: Command) -> tuple[Head | None, list[Any]]:
-    """The replies, and the head of that moment unless a rebuild has replaced the counts."""
-    stored, *replies = db.transaction([("HGET", db.key["state"], "head"), *reads])
+def _in_generation(head: Head, stored: bytes | None) -> Head | None:
+    """The stored head, unless a rebuild has replaced the counts that `head` described."""
     latest = decode_head(stored) if stored else None
-    return latest if latest and latest.generation == head.generation else None, replies
+    return latest if latest and latest.generation == head.generation else None

@@ -1,7 +1,7 @@
 """Commands and scripts on one namespace, with replies as Redis sent them."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 import hiredis
@@ -13,10 +13,11 @@ from redis.exceptions import (
     ClusterCrossSlotError,
     NoPermissionError,
     NoScriptError,
+    OutOfMemoryError,
 )
 
 from streamnb.config.settings import Settings
-from streamnb.errors import ConflictError, RefusedError, StreamnbError, UnavailableError
+from streamnb.errors import ConflictError, FullError, RefusedError, StreamnbError, UnavailableError
 from streamnb.store.keys import key_names
 from streamnb.store.scripts import load_script
 from streamnb.store.topology import Topology
@@ -49,13 +50,6 @@ class Database:
         """Several commands in one round trip."""
         self._send(commands)
         return [self._receive() for _ in commands]
-
-    def transaction(self, commands: Sequence[Command]) -> list[Any]:
-        replies: list[Any] = self.pipeline([("MULTI",), *commands, ("EXEC",)])[-1]
-        for reply in replies:
-            if isinstance(reply, RedisError):
-                raise self._failure(reply)
-        return replies
 
     def script(self, name: str, /, **args: object) -> Any:
         """Run lua/NAME.lua, which reads the keywords from `args`."""
@@ -129,6 +123,8 @@ class Database:
         if isinstance(error, ResponseError) and str(error).startswith("CONFLICT"):
             return ConflictError(f"another process changed the model in {self}; try again")
         self.disconnect()
+        if isinstance(error, OutOfMemoryError):
+            return FullError(f"Redis, for {self}, has reached its maxmemory")
         if isinstance(error, ClusterCrossSlotError):
             tag = f"{{{self.settings.redis.namespace}}}"
             return RefusedError(f"on a Cluster, every key in [streams] must contain {tag}")
@@ -141,6 +137,11 @@ def pairs(flat: Sequence[Item]) -> dict[Item, Item]:
     """A dictionary from Redis's [name, value, name, value...]."""
     items = iter(flat)
     return dict(zip(items, items, strict=True))
+
+
+def flatten(items: Iterable[tuple[Any, Any]]) -> list[Any]:
+    """The reverse of `pairs`."""
+    return [value for item in items for value in item]
 
 
 def entry_time(entry: str) -> int:

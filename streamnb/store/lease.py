@@ -34,8 +34,10 @@ class Lease:
 
 
 @contextmanager
-def holding_lease(db: Database) -> Iterator[Lease]:
-    """Wait for the lease."""
+def holding_lease(db: Database, needs_room: bool = False) -> Iterator[Lease]:
+    """Wait for the lease. Work that `needs_room` is refused while Redis is full."""
+    if needs_room:
+        db.script("check_room")
     lease = Lease(db)
     while not lease.try_take():
         time.sleep(0.01)

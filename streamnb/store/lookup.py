@@ -13,10 +13,10 @@ import msgspec
 
 from streamnb.errors import InvalidEntryError
 from streamnb.events import ACTIONS, Message, parse_message
-from streamnb.store.database import Database, entry_time, pairs
+from streamnb.store.database import Database, entry_time
 from streamnb.store.keys import LOOKUP_BUCKETS
 from streamnb.store.ledger import Issued
-from streamnb.store.streams import FieldNames
+from streamnb.store.streams import field_names
 
 _decode_message = msgspec.msgpack.Decoder(Message).decode
 
@@ -77,11 +77,10 @@ def fetch_messages(db: Database, edits: Sequence[Edit]) -> None:
     missing = [edit for edit in edits if edit.message is None]
     if not missing:
         return
-    names = FieldNames(db.settings.streams.message_fields)
     reads = [("XRANGE", db.key[edit.stream], edit.entry, edit.entry) for edit in missing]
     for edit, entries in zip(missing, db.pipeline(reads), strict=True):
         for _, flat in entries:
-            fields = names.read(flat) if edit.stream == "messages" else pairs(flat)
+            fields = field_names(db.settings, edit.stream).read(flat)
             edit.message = _parse(fields, edit.entry)
 
 

@@ -10,10 +10,11 @@ from streamnb.errors import InputError, UnavailableError
 from streamnb.models.base import PAGES
 from streamnb.models.classifier import Classifier
 from streamnb.models.order import interleave
+from streamnb.store.database import flatten
 from streamnb.store.head import Disorder, Head, Sweep, now_ms, read_head
+from streamnb.store.keys import STAGED
 from streamnb.store.lease import Lease
 from streamnb.store.ledger import read_records, scan_records
-from streamnb.store.revision import flatten
 
 # Steps are short, because a worker answers messages between them.
 _LABELS_PER_STEP = 128
@@ -33,7 +34,7 @@ class Replay:
 
     def steps(self) -> Iterator[int]:
         """Yields how many labels each step learned."""
-        self._lease.write(clear=[f"next_{name}" for name in _REPLACED])
+        clear_stage(self._lease)
         standing: dict[str, tuple[int, int]] = {}
         yield from self._survey(standing)
         order = self._arrange(standing)
@@ -77,6 +78,11 @@ class Replay:
             self._expired_seq, by_age = int(seqs[by_age[-window - 1]]), by_age[-window:]
         ids = list(standing)
         return [ids[index] for index in by_age[interleave(labels[by_age])].tolist()]
+
+
+def clear_stage(lease: Lease) -> None:
+    """Drop whatever an interrupted rebuild or restore left."""
+    lease.write(clear=[f"next_{name}" for name in STAGED])
 
 
 def stage_pages(lease: Lease, classifier: Classifier) -> Iterator[int]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from streamnb.store.counts import count_writes
+from streamnb.store.database import flatten
 from streamnb.store.head import Head
 from streamnb.store.lease import Lease, Write
 from streamnb.store.ledger import ACCURACY_WINDOW, Act, Record, encode, read_records, with_act
@@ -52,22 +52,17 @@ class Revision:
     def apply(self, label_id: str, act: Act) -> str:
         """Add an act by the labels stream's rules, and return its result."""
         history = self.history(label_id)
-        current = history[-1] if history else Act(None, "", 0)
         for earlier in reversed(history):
             if earlier.label and earlier.has_content_of(act):
                 # Any later verdict came from a model that had already learned this message.
                 act.issued = earlier.issued
                 break
-        if act.teaches_the_same_as(current):
-            # A second person's word is kept, so that it survives a revert of the first's.
-            is_new_voice = (act.by, act.from_file) != (current.by, current.from_file)
-            if history and is_new_voice and not act.from_file:
-                self.rewrite(label_id, with_act(history, act))
-            return "repeat"
-        self.rewrite(label_id, with_act(history, act))
-        if act.label is None:
-            return "forgotten"
-        return "learned" if current.label is None else "relabelled"
+        result = result_of(history, [act])
+        # A second moderator's repeat is kept, so that it survives a revert of the first.
+        is_new_voice = history and (history[-1].from_file or history[-1].by != act.by)
+        if result != "repeat" or (is_new_voice and not act.from_file):
+            self.rewrite(label_id, with_act(history, act))
+        return result
 
     def commit(self, *, defer_counting: bool = False, needs_replay: bool = False) -> None:
         """Write everything and release the lease. Deferred labels are left for a replay."""
@@ -99,10 +94,8 @@ class Revision:
             mirror.adopt(mirror.classifier, head)
 
     def _changes_model(self, label_id: str) -> bool:
-        acts = self._edited[label_id]
-        if label_id not in self._before:
-            return bool(acts and acts[-1].label)
-        return not (acts and acts[-1].teaches_the_same_as(self._before[label_id].current))
+        before = self._before[label_id].acts if label_id in self._before else []
+        return result_of(before, self._edited[label_id]) != "repeat"
 
     def _count(self, head: Head, changed: Sequence[str], added: dict[str, Record]) -> list[Write]:
         classifier = self._mirror.classifier
@@ -150,6 +143,16 @@ class Revision:
         return expired
 
 
+def result_of(before: Sequence[Act], after: Sequence[Act]) -> str:
+    """What it means for the model that an id's history changes so."""
+    old, new = (acts[-1] if acts else Act(None, "", 0) for acts in (before, after))
+    if new.teaches_the_same_as(old):
+        return "repeat"
+    if new.label is None:
+        return "forgotten"
+    return "learned" if old.label is None else "relabelled"
+
+
 def _ledger_writes(
     records: dict[str, Record], changed: Sequence[str], added: dict[str, Record]
 ) -> list[Write]:
@@ -168,15 +171,17 @@ def _ledger_writes(
     ]
 
 
-def index_writes(records: dict[str, Record], prefix: str = "") -> list[Write]:
+def index_writes(
+    records: dict[str, Record], prefix: str = "", outcomes_from: int = 0
+) -> list[Write]:
     """Enter standing labels in the order of learning, and in the live accuracy."""
-    outcomes = {i: outcome for i, record in records.items() if (outcome := record.outcome())}
+    outcomes = {
+        i: outcome
+        for i, record in records.items()
+        if record.seq >= outcomes_from and (outcome := record.outcome())
+    }
     return [
         ("ZADD", f"{prefix}order", flatten((record.seq, i) for i, record in records.items())),
         ("ZADD", f"{prefix}outcome_order", flatten((records[i].seq, i) for i in outcomes)),
         ("HSET", f"{prefix}outcomes", flatten(outcomes.items())),
     ]
-
-
-def flatten(pairs: Iterable[tuple[Any, Any]]) -> list[Any]:
-    return [value for pair in pairs for value in pair]

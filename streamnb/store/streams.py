@@ -8,7 +8,7 @@ import msgspec
 from streamnb.config.settings import Settings
 from streamnb.errors import InvalidEntryError
 from streamnb.events import MAX_TEXT_BYTES
-from streamnb.store.database import pairs
+from streamnb.store.database import flatten, pairs
 
 DEAD_LETTER_FIELDS = (b"stream", b"entry", b"reason", b"detail", b"cut")
 ORIGINAL = b"original_"  # goes before a field of the entry's own that has one of those names
@@ -46,7 +46,17 @@ class FieldNames:
         return {name: value for name, value in fields.items() if name not in taken} | found
 
     def write(self, fields: Mapping[bytes, bytes]) -> list[bytes]:
-        return [part for name, value in fields.items() for part in (self.theirs(name), value)]
+        return flatten((self.theirs(name), value) for name, value in fields.items())
+
+
+def field_names(settings: Settings, stream: str) -> FieldNames:
+    streams = settings.streams
+    renamed = {
+        "messages": streams.message_fields,
+        "labels": streams.label_fields,
+        "verdicts": streams.verdict_fields,
+    }
+    return FieldNames(renamed.get(stream, {}))
 
 
 def dead_letter(
@@ -66,7 +76,7 @@ def dead_letter(
 
 
 def may_trim(settings: Settings, stream: str) -> bool:
-    return settings.streams.trim_named or not getattr(settings.streams, stream)
+    return settings.streams.trim_named or not getattr(settings.streams, stream, "")
 
 
 def trim_limits(settings: Settings) -> dict[str, Any]:

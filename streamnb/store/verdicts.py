@@ -12,7 +12,7 @@ from streamnb.models.base import Ints
 from streamnb.models.decision import Verdicts
 from streamnb.store.database import Database
 from streamnb.store.lookup import summarise
-from streamnb.store.streams import FieldNames
+from streamnb.store.streams import field_names
 
 _VERDICT_FIELDS = (b"id", b"entry", b"label", b"score", b"action", b"reason", b"model")
 _OVERHEAD_BYTES = 160  # for each message, in its stream and in the lookup index
@@ -34,7 +34,7 @@ class Answered:
 class VerdictWriter:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._names = FieldNames(db.settings.streams.verdict_fields)
+        self._names = field_names(db.settings, "verdicts")
         self._field_names = [self._names.theirs(name) for name in _VERDICT_FIELDS]
         self._random = np.random.default_rng()
         self.limit_lookup(None)
@@ -62,7 +62,7 @@ class VerdictWriter:
 
     def remember(self, batch: Answered) -> None:
         """Keep messages that were answered over HTTP, so that they can be reviewed and labelled."""
-        as_is = FieldNames({})
+        as_is = field_names(self._db.settings, "direct")
         direct = [
             as_is.write(
                 to_fields(

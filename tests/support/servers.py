@@ -32,15 +32,18 @@ def server_binary():
 
 
 class RedisServer:
-    def __init__(self, folder, *options):
+    def __init__(self, folder, *options, config=None):
         folder.mkdir(parents=True, exist_ok=True)
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}"
         self.client = redis.Redis(
             "127.0.0.1", self.port, protocol=2, decode_responses=True, retry=Retry(NoBackoff(), 0)
         )
-        self._command = [server_binary(), "--port", str(self.port), "--bind", "127.0.0.1"]
-        self._command += ["--dir", str(folder), "--save", "", "--logfile", "log", *options]
+        self._command = [server_binary(), *([config] if config else [])]
+        self._command += ["--port", str(self.port), "--bind", "127.0.0.1"]
+        self._command += ["--dir", str(folder), "--logfile", "log", *options]
+        if not config:
+            self._command += ["--save", ""]
 
     def __enter__(self):
         self.start()
@@ -50,7 +53,7 @@ class RedisServer:
         self.kill()
 
     def start(self):
-        self.process = subprocess.Popen(self._command)
+        self.process = subprocess.Popen(self._command, stdout=subprocess.DEVNULL)
         wait_until(self._answers, what="Redis to start")
 
     def kill(self):

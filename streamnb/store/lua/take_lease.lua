@@ -1,4 +1,3 @@
-#!lua
--- Takes the lease if it is free. Refused when Redis is full, as is the bulk work that follows.
--- Keys: state.
+#!lua flags=allow-oom
+-- Takes the lease if it is free. Keys: state.
 return take_lease(args.holder, now_ms()) and 1 or 0

@@ -1,0 +1,57 @@
+"""streamnb export, streamnb restore"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streamnb.cli.common import count_by_class, opened_database, progress, with_sources
+from streamnb.errors import StreamnbError
+
+if TYPE_CHECKING:
+    from streamnb.config.sources import Sources
+
+
+@click.command()
+@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
+@with_sources
+def export(sources: "Sources", path: Path) -> None:
+    """Write the labels and the model to a backup file. Workers may keep running."""
+    from streamnb.store import backup
+
+    with opened_database(sources) as db, progress("Exporting") as advance:
+        try:
+            labels = backup.export(db, path, advance)
+        except OSError as error:
+            raise StreamnbError(f"cannot write {path}: {error.strerror}") from None
+    click.echo(f"Wrote {labels:,} labels from {db} to {path}")
+
+
+@click.command()
+@click.argument(
+    "path", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path)
+)
+@with_sources
+def restore(sources: "Sources", path: Path) -> None:
+    """Load a backup into a namespace that has no labels."""
+    from streamnb.models.classifier import rehearse
+    from streamnb.service.rebuilding import settle
+    from streamnb.store.backup import Backup
+    from streamnb.store.mirror import Mirror
+    from streamnb.store.server import read_server_facts
+
+    backup = Backup(path)
+    settings = sources.settings.model if sources.names("model") else backup.head.settings
+    rehearse(settings)
+    with opened_database(sources) as db:
+        read_server_facts(db).check()
+        mirror = Mirror(db, settings)
+        mirror.prepare()
+        with progress("Restoring", backup.size) as advance:
+            backup.restore(db, settings, advance)
+        mirror.sync()
+        if mirror.head.uncounted:
+            click.echo("The backup's counts do not fit, so its labels are relearned", err=True)
+            with progress("Learning") as advance:
+                settle(mirror, advance)
+        click.echo(f"Restored {count_by_class(mirror.head.labels)} to {db}")

@@ -1,0 +1,52 @@
+"""streamnb dead"""
+
+import json
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import click
+
+from streamnb.cli.common import count_by_class, opened_database, printable, with_sources
+
+if TYPE_CHECKING:
+    from streamnb.config.sources import Sources
+    from streamnb.store.dead_letters import DeadLetter
+
+
+@click.command()
+@click.argument("action", type=click.Choice(["list", "replay"]), default="list")
+@click.argument("ids", metavar="[LETTER]...", nargs=-1)
+@click.option("--reason", help="Only letters with this reason.")
+@click.option(
+    "--json", "as_json", is_flag=True, help="List one JSON object a line, with its fields."
+)
+@with_sources
+def dead(
+    sources: "Sources", action: str, ids: tuple[str, ...], reason: str | None, as_json: bool
+) -> None:
+    """List the entries that were set aside, or replay them: all, or those named."""
+    from streamnb.store.dead_letters import read_dead_letters, resend
+
+    with opened_database(sources) as db:
+        letters = (
+            letter
+            for letter in read_dead_letters(db)
+            if reason in (None, letter.reason) and (not ids or letter.id in ids)
+        )
+        if action == "replay":
+            outcomes = Counter(resend(db, letter) for letter in letters)
+            click.echo(f"Dead letters of {db}: {count_by_class(outcomes) or 'none match'}")
+        else:
+            for letter in letters:
+                click.echo(_describe(letter, as_json))
+
+
+def _describe(letter: "DeadLetter", as_json: bool) -> str:
+    if not as_json:
+        parts = (letter.id, letter.stream, letter.entry, letter.reason, letter.detail)
+        return "\t".join(map(printable, parts))
+    fields = {
+        name.decode(errors="replace"): value.decode(errors="replace")
+        for name, value in letter.fields.items()
+    }
+    return json.dumps(vars(letter) | {"fields": fields}, ensure_ascii=False)
