@@ -53,8 +53,10 @@ class Counters:
                 family.labels(value)
             return family
 
-        messages = counter("messages", "Verdicts given.", "action", ACTIONS)
-        self._by_action = [messages.labels(action) for action in ACTIONS]
+        self._actions = counter("messages", "Verdicts given.", "action", ACTIONS)
+        self._would_actions = counter(
+            "would_actions", "The same, had nothing capped the action.", "action", ACTIONS
+        )
         self.labels = counter("labels", "Label entries decided.", "result", RESULTS)
         self.dead_letters = counter("dead_letters", "Entries set aside.", "reason", _DEAD_REASONS)
         self.replays = Counter("streamnb_replays", "Replays of the ledger.", registry=registry)
@@ -78,12 +80,19 @@ class Counters:
         given = np.delete(np.arange(len(batch.messages)), skipped) if skipped else slice(None)
         added = np.array([entry_time(message.entry) for message in batch.messages], np.float64)
         self._latency.observe(np.maximum(now - added[given] / 1000, 0))
-        self.count_actions(batch.verdicts.actions[given], batch.verdicts.scores[given])
+        verdicts = batch.verdicts
+        uncapped = None if verdicts.uncapped is None else verdicts.uncapped[given]
+        self.count_actions(verdicts.actions[given], verdicts.scores[given], uncapped)
         for row in batch.dead.keys() - skipped:
             self.dead_letters.labels(pairs(batch.dead[row])[b"reason"].decode()).inc()
 
-    def count_actions(self, actions: Ints, scores: Floats) -> None:
+    def count_actions(self, actions: Ints, scores: Floats, uncapped: Ints | None = None) -> None:
         self._scores.observe(scores)
-        for action, count in enumerate(np.bincount(actions).tolist()):
-            if count:
-                self._by_action[action].inc(count)
+        _count_by_action(self._actions, actions)
+        _count_by_action(self._would_actions, actions if uncapped is None else uncapped)
+
+
+def _count_by_action(counter: Counter, actions: Ints) -> None:
+    for action, count in enumerate(np.bincount(actions).tolist()):
+        if count:
+            counter.labels(ACTIONS[action]).inc(count)

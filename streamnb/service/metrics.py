@@ -1,6 +1,7 @@
 """The namespace's gauges. Each worker reports the same values, so aggregate them with max."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
@@ -12,8 +13,12 @@ from streamnb.store.keys import STREAMS
 
 Sample = tuple[str, dict[str, str], float | None]  # a gauge's name, labels and value
 
+# Well inside Prometheus's default scrape timeout, so that a hung Redis is not a dead worker.
+_PATIENCE_SECONDS = 3
+
 GAUGES = {
-    "info": "The worker's namespace and the stored model's kind.",
+    "info": "Names the worker's namespace. Always present, for other series to join on.",
+    "redis_up": "1 if Redis answered this scrape. The gauges read from it are absent if not.",
     "accuracy": "Share of recent labels that agree with the verdict issued.",
     "precision": "Of recent labelled verdicts for a class, the share that were right.",
     "recall": "Of recent labels of a class, the share that the verdict had found.",
@@ -34,6 +39,7 @@ GAUGES = {
     "queue_dropped": "Messages ever dropped from a full queue.",
     "workers": "Workers heard from in the last 10 s.",
     "switch": "1 while the brake or shadow mode is on.",
+    "model_info": "Names the stored model's kind.",
     "model_labels": "Labels that the model counts.",
     "warmup_labels_missing": "Labels that a class needs before the model may block.",
     "model_version": "Rises with every change to the model.",
@@ -48,17 +54,11 @@ GAUGES = {
 class NamespaceCollector(Collector):
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
+        self._reader = ThreadPoolExecutor(1, "metrics")
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        db = self._judge.mirror.db
-        try:
-            report = read_report(db, self._judge.policy.warmup_labels)
-        except StreamnbError:
-            return  # the worker's own counters still show, streamnb_ready among them
-        kind = (report.head.settings if report.head else db.settings.model).kind
-        info: Sample = ("info", {"ns": db.settings.redis.namespace, "kind": kind}, 1)
         families: dict[str, GaugeMetricFamily] = {}
-        for name, labels, value in [info, *_samples(report)]:
+        for name, labels, value in self._scrape():
             if value is None:
                 continue
             if name not in families:
@@ -67,6 +67,25 @@ class NamespaceCollector(Collector):
                 )
             families[name].add_metric(list(labels.values()), value)
         yield from families.values()
+
+    def _scrape(self) -> Iterator[Sample]:
+        yield "info", {"ns": self._judge.mirror.db.settings.redis.namespace}, 1
+        reading = self._reader.submit(self._read)
+        try:
+            report = reading.result(_PATIENCE_SECONDS)
+        except (StreamnbError, TimeoutError):
+            reading.cancel()
+            yield "redis_up", {}, 0
+        else:
+            yield "redis_up", {}, 1
+            yield from _samples(report)
+
+    def _read(self) -> Report:
+        db = self._judge.mirror.db
+        try:
+            return read_report(db, self._judge.policy.warmup_labels)
+        finally:
+            db.disconnect()  # a connection left idle until the next scrape may be closed by then
 
 
 def _samples(report: Report) -> Iterator[Sample]:
@@ -96,6 +115,7 @@ def _samples(report: Report) -> Iterator[Sample]:
     yield "redis_max_bytes", {}, report.server.max_memory
     yield "redis_persistent", {}, report.server.append_only
     if head := report.head:
+        yield "model_info", {"kind": head.settings.kind}, 1
         yield "model_version", {}, head.version
         yield "model_needs_replay", {}, head.needs_replay
         if head.updated_at:
