@@ -1,86 +1,129 @@
-"""The default model: naive Bayes and error-weighted counts over several views, blended."""
+"""The default model: naive Bayes and error-weighted counts over several views, blended.
 
-from collections.abc import Sequence
+docs/detection.md tells how it works and what it measures.
+"""
+
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamnb.config.model import ModelSettings
 from streamnb.events import Message
 from streamnb.jit import kernel
-from streamnb.models.base import Evidence, Floats, Ints, Table
-from streamnb.models.blend import Blend
-from streamnb.models.slots import SlotTable
+from streamnb.models import tallies
+from streamnb.models.base import Evidence, Floats, Table
+from streamnb.models.blend import Blend, probabilities
+from streamnb.models.explanation import explain
+from streamnb.models.tallies import PASSAGE, WHOLE, Tallies
+from streamnb.text import features as text_features
 from streamnb.text.batch import Batch
+from streamnb.text.characters import characters
+from streamnb.text.features import VIEWS, Features, extract
 
-_SLOTS = 1 << 20
-_VIEWS = 4
+_VERSION = 1  # raise it with any change that alters what a label adds to the tables
+
+# All of a text is scored, but one huge text must not fill the table when it is learned.
+_LEARNED_GLYPHS = 8192
+
+# The mean and precision of each score's weight, before any label.
+_PRIOR = {
+    **{tallies.VIEW_BAYES + view: (0.07, 10) for view in range(VIEWS)},
+    **{tallies.VIEW_LEARNED + view: (0, 5) for view in range(VIEWS)},
+    tallies.ALL_LEARNED: (0.8, 20),
+    tallies.ALL_BAYES: (-0.1, 8),
+    tallies.EMPHATIC: (0.05, 8),
+    tallies.EXTREMES: (0, 8),
+    tallies.PEAK: (0, 4),
+    tallies.NOVELTY: (0, 1),
+    tallies.SIZE: (0, 1),
+    tallies.BIAS: (0, 1),
+}
+
+# A passage is the worst of many, so it must clear a bar, in log odds, that rises with their number.
+_BAR = 1.3
+_BAR_PER_LOG_SHARE = 0.7
+_FADE = 3.0  # how fast a passage stops mattering below the bar
 
 
 class Adaptive:
     order_matters = True
-    fingerprint = "adaptive-0"
 
     def __init__(self, settings: ModelSettings) -> None:
         classes = len(settings.classes)
-        self._counts = SlotTable(_SLOTS + _VIEWS, classes, "<i4")
-        self._blend = Blend(classes, [0.1] * _VIEWS + [0], [20] * _VIEWS + [1])
-        self.tables: Sequence[Table] = [self._counts, self._blend.table]
+        means, precisions = zip(*(_PRIOR[score] for score in range(tallies.SCORES)), strict=True)
+        self._tallies = Tallies(classes)
+        self._whole = Blend(classes, means, precisions)
+        self._passage = Blend(classes, means, precisions)
+        self.tables: Sequence[Table] = [
+            self._tallies.slots,
+            self._tallies.totals,
+            self._whole.table,
+            self._passage.table,
+        ]
+
+    @property
+    def fingerprint(self) -> str:
+        return f"adaptive-{_VERSION}-{text_features.VERSION}-{characters().digest}"
 
     def predict(self, batch: Batch) -> Floats:
-        return self._blend.predict(self._sweep(batch, [0] * len(batch), 0))
+        logits = np.empty((len(batch), self._tallies.heads))
+        for rows, features in self._extract(batch):
+            logits[rows] = self._logits(features)
+        return probabilities(logits)
 
     def learn(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
-        return self._blend.learn(self._sweep(batch, labels, 1), labels)
+        """A contribution is the label's terms in each blend, then its error for each head."""
+        contributions = []
+        for rows, features in self._extract(batch, _LEARNED_GLYPHS):
+            scores, _, errors = self._tallies.read(features, np.array(labels[rows], np.int64))
+            parts = (
+                self._whole.learn(scores[WHOLE], labels[rows]),
+                self._passage.learn(scores[PASSAGE], labels[rows]),
+                [error.tobytes() for error in errors.astype("<i2")],
+            )
+            contributions += [b"".join(part) for part in zip(*parts, strict=True)]
+        return contributions
 
     def add(
         self, batch: Batch, labels: Sequence[int], contributions: Sequence[bytes], sign: int
     ) -> None:
-        self._sweep(batch, labels, sign)
-        self._blend.add(contributions, sign)
+        size = self._whole.contribution_bytes
+        packed = b"".join(part[2 * size :] for part in contributions)
+        errors = np.frombuffer(packed, "<i2").reshape(len(batch), self._tallies.heads)
+        self._whole.add([part[:size] for part in contributions], sign)
+        self._passage.add([part[size : 2 * size] for part in contributions], sign)
+        for rows, features in self._extract(batch, _LEARNED_GLYPHS):
+            known = np.array(labels[rows], np.int64)
+            self._tallies.add(features, known, errors[rows].astype(np.int16), sign)
 
     def explain(self, message: Message) -> list[Evidence]:
-        probs = self.predict(Batch([message]))[0].clip(1e-9)
-        return [Evidence(message.text, float(probs[1:].sum() / probs[0]), (0, len(message.text)))]
+        batch = Batch([message])
+        [(_, features)] = self._extract(batch)
+        suspicion = self._tallies.suspicion(features)
+        return explain(message.text, batch.folded, features, suspicion, self._log_odds)
 
-    def _sweep(self, batch: Batch, labels: Sequence[int], sign: int) -> Floats:
-        inputs = np.zeros((len(batch), self._blend.heads, _VIEWS + 1))
-        slots = np.zeros((len(batch.points), _VIEWS), np.int64)
-        rows = self._counts.rows
-        _sweep(rows, batch.points, batch.bounds, np.array(labels, np.int64), sign, slots, inputs)
-        if sign:
-            self._counts.touch(np.append(slots, _SLOTS + np.arange(_VIEWS)))
-        return inputs
+    def _extract(self, batch: Batch, limit: int = 1 << 30) -> Iterator[tuple[slice, Features]]:
+        return extract(batch.folded, self._tallies.bits, limit)
+
+    def _logits(self, features: Features) -> Floats:
+        scores, shares, _ = self._tallies.read(features)
+        logits = self._whole.logits(scores[WHOLE])
+        _heed_passages(logits, self._passage.logits(scores[PASSAGE]), shares)
+        return logits
+
+    def _log_odds(self, features: Features) -> float:
+        """Of one message's not being in the first class."""
+        [logits] = self._logits(features)
+        return float(logits[0] if len(logits) == 1 else np.logaddexp.reduce(logits[1:]) - logits[0])
 
 
 @kernel
-def _sweep(
-    counts: NDArray[np.int32],
-    points: NDArray[np.uint32],
-    bounds: Ints,
-    labels: Ints,
-    sign: int,
-    slots: Ints,
-    inputs: Floats,
-) -> None:
-    classes, heads = counts.shape[1], inputs.shape[1]
-    for row in range(len(labels)):
-        start, end = bounds[row], bounds[row + 1]
-        inputs[row, :, _VIEWS] = 1
-        for i in range(start, end):
-            code = 0
-            for view in range(min(_VIEWS, end - i)):
-                code = (code + points[i + view] + 1) * 0x2545F4914F6CDD1D
-                slot = slots[i, view] = (code >> 40) & (_SLOTS - 1)
-                for head in range(heads):
-                    label = classes - heads + head
-                    share = (counts[_SLOTS + view, label] + 1) / (counts[_SLOTS + view].sum() + 2)
-                    own = counts[slot, label]
-                    ratio = (1 + 2 * own / share) / (
-                        1 + 2 * (counts[slot].sum() - own) / (1 - share)
-                    )
-                    inputs[row, head, view] += np.log(ratio) / np.sqrt(end - start)
-        for i in range(start, end):
-            for view in range(min(_VIEWS, end - i)):
-                counts[slots[i, view], labels[row]] += sign
-                counts[_SLOTS + view, labels[row]] += sign
+def _heed_passages(whole: Floats, passage: Floats, shares: Floats) -> None:
+    """Raise each class's odds against the first to what a passage claims, where that is more."""
+    first = 0 if whole.shape[1] == 1 else 1
+    for row in range(len(whole)):
+        bar = _BAR - _BAR_PER_LOG_SHARE * np.log(shares[row])
+        for head in range(first, whole.shape[1]):
+            claim = passage[row, head] - first * passage[row, 0] - bar
+            claim = min(claim, _FADE * claim) + first * whole[row, 0]
+            whole[row, head] = max(whole[row, head], claim)

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.events import Message
+from streamnb.text.contacts import mark_contacts
+from streamnb.text.fold import Folded, fold
 
 
 class Batch:
@@ -28,3 +30,10 @@ class Batch:
         """Message `i` is `points[bounds[i] : bounds[i + 1]]`."""
         lengths = [len(message.text) for message in self.messages]
         return np.array([0, *accumulate(lengths)], np.int64)
+
+    @cached_property
+    def folded(self) -> Folded:
+        """The texts without their disguises, and with their contacts marked."""
+        folded = fold(self.points, self.bounds)
+        mark_contacts(folded)
+        return folded

@@ -1,0 +1,307 @@
+"""What each feature has been seen with, and the few scores that this gives a text.
+
+A slot holds each class's count, for naive Bayes. For each head (see blend.py) it also holds the
+sum of the errors made on its messages and the sum of their squares: AdaGrad, written as a sum.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamnb.jit import kernel
+from streamnb.models.base import Floats, Ints
+from streamnb.models.blend import head_count
+from streamnb.models.slots import SlotTable
+from streamnb.text.features import VIEWS, Features
+
+Rows = NDArray[np.int32]
+Errors = NDArray[np.int16]  # (messages, heads)
+Weights = NDArray[np.float32]  # (heads, 3, features): by BAYES, RARITY and LEARNED
+BAYES, RARITY, LEARNED = range(3)
+
+# A text is read twice: whole, and just its most suspicious passage.
+WHOLE, PASSAGE = range(2)
+
+# The scores of a reading: two for each view, then those that pool the views.
+VIEW_BAYES, VIEW_LEARNED = 0, VIEWS
+ALL_LEARNED, ALL_BAYES, EMPHATIC, EXTREMES, PEAK, NOVELTY, SIZE, BIAS, SCORES = range(
+    2 * VIEWS, 2 * VIEWS + 9
+)
+
+_ONE = np.float32(1)
+_SMOOTHING = 0.75  # imagined sightings of each feature, shared out like its view's counts
+_NEUTRAL_WEIGHT = np.float32(0.35)  # lets errors move a feature on which Bayes has no opinion
+_BAYES_START = np.float32(0.15)  # what a rare feature says before any error has moved it
+_RATE = 1.3
+_DAMPING = np.float32(0.03)
+_MARGIN, _SHARPNESS = 1.0, 1.5  # a label still teaches until it is right by about the margin
+# With this many imagined features no step exceeds 0.113, so 10 million squares fit in 32 bits.
+_EXTRA_FEATURES = 30
+_UNIT = np.float32(2**-15)
+_ERROR_UNIT = 2.0**-14
+_MIN_PASSAGE = 16  # glyphs
+_TABLE_BYTES = 1 << 26  # for two classes; more classes may take twice as much
+_EVERYWHERE = 1 << 30
+
+
+class Readings(NamedTuple):
+    scores: Floats  # (2, messages, heads, SCORES), by WHOLE and PASSAGE
+    shares: Floats  # how much of each text its passage is
+    errors: Errors  # only after learning
+
+
+class Tallies:
+    def __init__(self, classes: int) -> None:
+        self.heads = head_count(classes)
+        width = classes + 2 * self.heads
+        slots = _TABLE_BYTES * min(self.heads, 2) // (4 * width)
+        self.bits = max(slots.bit_length() - 1, 16)
+        self.slots = SlotTable(1 << self.bits, width, "<i4")
+        self.totals = SlotTable(VIEWS, classes)
+
+    def read(self, features: Features, labels: Ints | None = None) -> Readings:
+        """Score each message, and then learn it if there are labels."""
+        count = len(features.lengths)
+        scores = np.empty((2, count, self.heads, SCORES))
+        errors = np.empty((count, self.heads), np.int16)
+        shares = np.empty(count)
+        known = np.empty(0, np.int64) if labels is None else labels
+        _read(self.slots.rows, self.totals.rows, *features, known, scores, shares, errors)
+        if labels is not None:
+            self._touch(features)
+        return Readings(scores, shares, errors)
+
+    def add(self, features: Features, labels: Ints, errors: Errors, sign: int) -> None:
+        slots, _, earlier, offsets, _ = features
+        for at, label, error in zip(offsets, labels.tolist(), errors, strict=True):
+            _count(self.slots.rows, self.totals.rows, slots, earlier, at, label, error, sign)
+        self._touch(features)
+
+    def suspicion(self, features: Features) -> NDArray[np.float32]:
+        """How much each feature of a single message speaks against the first class, roughly."""
+        weights = np.empty((self.heads, 3, len(features.slots)), np.float32)
+        _weigh(self.slots.rows, self.totals.rows, features.slots, features.offsets[0], weights)
+        learned: NDArray[np.float32] = weights[0, LEARNED]
+        return learned if self.heads == 1 else -learned
+
+    def _touch(self, features: Features) -> None:
+        self.slots.touch(features.slots[features.earlier < 0])
+        self.totals.touch(np.arange(VIEWS))
+
+
+@kernel
+def _read(
+    rows: Rows,
+    totals: Ints,
+    slots: Rows,
+    places: Rows,
+    earlier: Rows,
+    offsets: Ints,
+    lengths: Ints,
+    labels: Ints,
+    scores: Floats,
+    shares: Floats,
+    errors: Errors,
+) -> None:
+    heads = errors.shape[1]
+    weights = np.empty((heads, 3, len(slots)), np.float32)
+    for row in range(len(lengths)):
+        at = offsets[row]
+        _weigh(rows, totals, slots, at, weights)
+        start, end = _find_passage(weights, places, earlier, at, lengths[row])
+        shares[row] = (end - start + 1) / (lengths[row] + 1)
+        for head in range(heads):
+            whole, passage = scores[WHOLE, row, head], scores[PASSAGE, row, head]
+            _score(weights[head], places, earlier, at, np.int64(0), np.int64(_EVERYWHERE), whole)
+            _score(weights[head], places, earlier, at, start, end, passage)
+            whole[BIAS] = passage[BIAS] = 1 if heads == 1 else np.log(_share(totals[0], head))
+        if len(labels):
+            _measure_errors(scores[WHOLE, row], labels[row], errors[row])
+            _count(rows, totals, slots, earlier, at, labels[row], errors[row], np.int64(1))
+
+
+@kernel
+def _share(counts: Ints, label: int) -> float:
+    total = 0
+    for count in counts:
+        total += count
+    return float((counts[label] + 1) / (total + len(counts)))
+
+
+@kernel
+def _weigh(rows: Rows, totals: Ints, slots: Rows, at: Ints, weights: Weights) -> None:
+    """Weigh one message's features. Fetching is apart from arithmetic, so that both overlap."""
+    classes, heads = totals.shape[1], len(weights)
+    first, last = at[0], at[VIEWS]
+    fetched = np.empty((5, last - first), np.float32)
+    seen, own, rest, errors, squares = fetched[0], fetched[1], fetched[2], fetched[3], fetched[4]
+    slots = slots[first:last]
+    for head in range(heads):
+        label = classes - heads + head
+        for i in range(len(slots)):
+            slot = np.uint32(slots[i])
+            if head == 0:
+                total = rows[slot, 0] + rows[slot, 1]
+                for other in range(2, classes):
+                    total += rows[slot, other]
+                seen[i] = total
+            own[i] = rows[slot, label]
+            errors[i] = rows[slot, classes + head]
+            squares[i] = np.uint32(rows[slot, classes + heads + head])
+        for view in range(VIEWS):
+            share = _share(totals[view], label)
+            per_own = np.float32(1 / (_SMOOTHING * share))
+            per_rest = np.float32(1 / (_SMOOTHING * (1 - share)))
+            for i in range(np.uint64(at[view] - first), np.uint64(at[view + 1] - first)):
+                rest[i] = _ONE + (seen[i] - own[i]) * per_rest
+                own[i] = _ONE + own[i] * per_own
+        bayes = weights[head, BAYES, first:last]
+        rarity = weights[head, RARITY, first:last]
+        learned = weights[head, LEARNED, first:last]
+        for i in range(len(bayes)):
+            bayes[i] = _logarithm(own[i] / rest[i])
+        for i in range(len(bayes)):
+            rarity[i] = _ONE / np.sqrt(np.sqrt(max(seen[i], _ONE)))
+        for i in range(len(bayes)):
+            moved = errors[i] * _UNIT * np.sqrt(rarity[i] / (squares[i] * _UNIT + _DAMPING))
+            start = _BAYES_START * bayes[i] * rarity[i] * rarity[i]
+            learned[i] = (_NEUTRAL_WEIGHT + abs(bayes[i])) * moved + start
+
+
+@kernel
+def _logarithm(ratio: np.float32) -> np.float32:
+    """16 tanh(ln(ratio) / 16), which is close, and in operations that vectorise."""
+    root = np.sqrt(np.sqrt(np.sqrt(ratio)))
+    return np.float32(np.float32(16) * (root - _ONE) / (root + _ONE))
+
+
+@kernel
+def _find_passage(
+    weights: Weights, places: Rows, earlier: Rows, at: Ints, length: int
+) -> tuple[int, int]:
+    """Of the text's halves, quarters and so on, the one that speaks most against class 0."""
+    before = np.zeros(length + 1, np.float64)  # the weight of everything before each place
+    learned = weights[0, LEARNED]
+    for i in range(np.uint64(at[0]), np.uint64(at[VIEWS])):
+        if places[i] < length:
+            is_fresh = (earlier[i] < 0) | (earlier[i] < places[i] - _MIN_PASSAGE)
+            before[np.uint32(places[i] + 1)] += learned[i] * is_fresh
+    for place in range(length):
+        before[place + 1] += before[place]
+    sign = 1 if len(weights) == 1 else -1
+    best, passage = -np.inf, (0, 0)
+    size = (length + 1) // 2
+    while size:
+        scale = sign / np.sqrt(size)
+        for start in range(length - size + 1):
+            weight = (before[start + size] - before[start]) * scale
+            if weight > best:
+                best, passage = weight, (start, start + size)
+        size = size // 2 if size >= 4 * _MIN_PASSAGE else 0
+    return passage
+
+
+@kernel
+def _step(in_view: int, in_all: int) -> float:
+    """Halfway between giving each feature the same say and giving each view the same say."""
+    return float(
+        1 / np.sqrt(np.sqrt(VIEWS * (in_view + _EXTRA_FEATURES) * (in_all + _EXTRA_FEATURES)))
+    )
+
+
+@kernel
+def _score(
+    weights: Weights, places: Rows, earlier: Rows, at: Ints, start: int, end: int, scores: Floats
+) -> None:
+    """Sum up one head's weights between two places."""
+    zero = np.float32(0)
+    in_views = np.empty(VIEWS, np.int64)
+    in_all = novel = 0
+    scores[ALL_LEARNED:] = 0
+    for view in range(VIEWS):
+        count = 0
+        plain = rare = emphatic = learned = highest = lowest = peak = zero
+        for i in range(np.uint64(at[view]), np.uint64(at[view + 1])):
+            counts = (earlier[i] < start) & (start <= places[i]) & (places[i] < end)
+            bayes = weights[BAYES, i] * np.float32(counts)
+            moved = weights[LEARNED, i] * np.float32(counts)
+            discounted = bayes * weights[RARITY, i]
+            count += counts
+            novel += counts & (bayes == 0)
+            plain += bayes
+            rare += discounted
+            emphatic += discounted * abs(discounted)
+            learned += moved
+            highest, lowest, peak = max(highest, bayes), min(lowest, bayes), max(peak, moved)
+        scale = 1 / np.sqrt(count + 1)
+        scores[VIEW_BAYES + view] = rare * scale
+        scores[VIEW_LEARNED + view] = learned
+        scores[ALL_BAYES] += plain * scale / VIEWS
+        scores[EMPHATIC] += emphatic * scale / VIEWS
+        scores[EXTREMES] += (highest + lowest) / VIEWS
+        scores[PEAK] += peak / VIEWS
+        in_views[view] = count
+        in_all += count
+    for view in range(VIEWS):
+        scores[VIEW_LEARNED + view] *= _RATE * _step(in_views[view], in_all)
+        scores[ALL_LEARNED] += scores[VIEW_LEARNED + view]
+    scores[NOVELTY] = novel / (in_all + 1)
+    scores[SIZE] = np.log(in_all + 1) - 5
+
+
+@kernel
+def _measure_errors(scores: Floats, label: int, errors: Errors) -> None:
+    """The gradient of the logistic loss, with the true class handicapped by the margin."""
+    heads = len(errors)
+    classes = max(heads, 2)
+    odds = np.zeros(classes)
+    top = -np.inf
+    for other in range(classes):
+        if other >= classes - heads:
+            odds[other] = scores[other - classes + heads, ALL_LEARNED]
+        odds[other] = _SHARPNESS * (odds[other] - _MARGIN * (other == label))
+        top = max(top, odds[other])
+    total = 0.0
+    for other in range(classes):
+        odds[other] = np.exp(odds[other] - top)
+        total += odds[other]
+    for head in range(heads):
+        other = classes - heads + head
+        errors[head] = round(((other == label) - odds[other] / total) / _ERROR_UNIT)
+
+
+@kernel
+def _count(
+    rows: Rows,
+    totals: Ints,
+    slots: Rows,
+    earlier: Rows,
+    at: Ints,
+    label: int,
+    errors: Errors,
+    sign: int,
+) -> None:
+    """Add or subtract one label. Square roots round alike on every machine, so this is exact."""
+    classes, heads = totals.shape[1], len(errors)
+    in_all = _count_distinct(earlier[at[0] : at[VIEWS]])
+    for view in range(VIEWS):
+        first, last = at[view], at[view + 1]
+        in_view = _count_distinct(earlier[first:last])
+        totals[view, label] += sign * in_view
+        for head in range(heads):
+            step = errors[head] * _ERROR_UNIT * _step(in_view, in_all)
+            error, square = sign * round(step / _UNIT), sign * round(step * step / _UNIT)
+            for i in range(np.uint64(first), np.uint64(last)):
+                slot, is_first = np.uint32(slots[i]), earlier[i] < 0
+                rows[slot, label] += sign * (is_first & (head == 0))
+                rows[slot, classes + head] += error * is_first
+                rows[slot, classes + heads + head] += square * is_first
+
+
+@kernel
+def _count_distinct(earlier: Rows) -> int:
+    count = 0
+    for i in range(len(earlier)):
+        count += earlier[i] < 0
+    return count

@@ -1,0 +1,168 @@
+"""Find the ways in which a folded text asks to be contacted: links, numbers and handles."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamnb.jit import kernel
+from streamnb.text.characters import DIGIT, HAN
+from streamnb.text.fold import Folded, Glyphs, fold
+
+# A glyph's role. A link is its HOST, and PATH for all the rest of it.
+PROSE, PATH, HOST, PHONE, HANDLE = range(5)
+
+# Matched by sound, so 微信 also stands for 薇信 and 威信.
+_HANDLE_CUES = (
+    "微信 微信号 微 v信 vx wx weixin wechat 加v qq qq号 qq群 q群 加q 扣扣 企鹅 "
+    "telegram tg 电报 飞机 телеграм тг whatsapp"
+)
+# Without a scheme, "www" or a path, only these endings tell a host from a missing space.
+_ENDINGS = "com net org info biz cn ru uk de io cc tv tk ly gl xyz top vip club site online shop"
+
+_DOT, _SLASH, _COLON, _AT, _DASH, _UNDERSCORE, _BLANK, _OPEN, _CLOSE, _W = b"./:@-_ ()w"
+_PHONE_DIGITS = range(7, 16)
+_MIN_PHONE, _MAX_PHONE = _PHONE_DIGITS[0], _PHONE_DIGITS[-1]
+_MIN_HANDLE = 5
+
+Words = NDArray[np.int32]  # (words, longest + 1): sounds from last to first, then zeros
+
+
+def mark_contacts(folded: Folded) -> None:
+    """Set the glyphs' roles."""
+    _mark(folded.glyphs, folded.bounds, _backwards(_HANDLE_CUES), _backwards(_ENDINGS))
+
+
+@cache
+def _backwards(spaced: str) -> Words:
+    words = spaced.split()
+    points = np.frombuffer("".join(words).encode("utf-32-le"), "<u4")
+    glyphs, bounds, _ = fold(points, np.cumsum([0, *map(len, words)], dtype=np.int64))
+    sounds = np.zeros((len(words), np.diff(bounds).max() + 1), np.int32)
+    for row, word in enumerate(np.split(glyphs["sound"], bounds[1:])[:-1]):
+        sounds[row, : len(word)] = word[::-1]
+    return sounds
+
+
+@kernel
+def _mark(glyphs: Glyphs, bounds: NDArray[np.int64], cues: Words, endings: Words) -> None:
+    for row in range(len(bounds) - 1):
+        text = glyphs[bounds[row] : bounds[row + 1]]
+        start = np.int64(0)
+        while start < len(text):
+            if not _is_alphanumeric(text[start]):
+                start += 1
+                continue
+            end, dot, plain = _read_name(text, start)
+            before = text[start - 1] if start else text[start]
+            if dot and _is_host(text, start, dot, end, endings):
+                end = _mark_link(text, start, end)
+            elif before["char"] == _AT and end - start > 2:
+                _assign(text, start, end, HANDLE)
+            elif (not plain or before["kind"] == HAN or before["char"] == _COLON) and (
+                end - start >= _MIN_HANDLE and _follows_cue(text, start, cues)
+            ):
+                _assign(text, start, end, HANDLE)
+            elif not plain:
+                end = _mark_numbers(text, start, end, cues)
+            start = end
+
+
+@kernel
+def _is_alphanumeric(glyph: np.void) -> bool:
+    return bool(glyph["kind"] >= DIGIT and glyph["char"] < 128)
+
+
+@kernel
+def _read_name(text: Glyphs, start: int) -> tuple[int, int, bool]:
+    """Where a name like "a-1.b_c" ends, its last dot or 0, and whether it has only letters."""
+    end, dot, plain = start, 0, True
+    while end < len(text):
+        char = text[end]["char"]
+        if _is_alphanumeric(text[end]):
+            plain &= text[end]["kind"] != DIGIT
+        elif char in (_DOT, _DASH, _UNDERSCORE) and end + 1 < len(text):
+            if not _is_alphanumeric(text[end + 1]):
+                break
+            dot, plain = end if char == _DOT else dot, False
+        else:
+            break
+        end += 1
+    return end, dot, plain
+
+
+@kernel
+def _is_host(text: Glyphs, start: int, dot: int, end: int, endings: Words) -> bool:
+    if start > 1 and text[start - 1]["char"] == text[start - 2]["char"] == _SLASH:
+        return True
+    if text[end - 1]["kind"] == DIGIT or end - dot < 3:
+        return False
+    if end < len(text) and text[end]["char"] == _SLASH:
+        return True
+    if text[start]["char"] == text[start + 1]["char"] == text[start + 2]["char"] == _W:
+        return True
+    return _word_before(text, end, endings) == end - dot - 1
+
+
+@kernel
+def _mark_link(text: Glyphs, start: int, end: int) -> int:
+    _assign(text, start, end, HOST)
+    if end < len(text) and text[end]["char"] in (_SLASH, _COLON):
+        while end < len(text) and _BLANK < text[end]["char"] < 127 and text[end]["char"] != 44:
+            text[end]["role"] = PATH
+            end += 1
+    return end
+
+
+@kernel
+def _mark_numbers(text: Glyphs, start: int, end: int, cues: Words) -> int:
+    """Mark each long number that starts inside a name. It may go on past the name's end."""
+    i = start
+    while i < end:
+        last, digits = _read_number(text, i)
+        if digits >= _MIN_HANDLE and _follows_cue(text, i, cues):
+            _assign(text, i, last, HANDLE)
+        elif _MIN_PHONE <= digits <= _MAX_PHONE:
+            _assign(text, i, last, PHONE)
+        i = max(last, i + 1)
+    return max(i, end)
+
+
+@kernel
+def _read_number(text: Glyphs, start: int) -> tuple[int, int]:
+    """Where a number like "010) 555-0123" ends, and how many digits it has."""
+    end, digits = start, 0
+    for i in range(start, len(text)):
+        if text[i]["kind"] == DIGIT:
+            end, digits = i + 1, digits + 1
+        elif not 0 < digits < 10 or i - end > 1:
+            break
+        elif text[i]["char"] not in (_DASH, _BLANK, _OPEN, _CLOSE):
+            break
+    return end, digits
+
+
+@kernel
+def _follows_cue(text: Glyphs, start: int, cues: Words) -> bool:
+    end = start
+    while end > max(start - 3, 0) and text[end - 1]["kind"] < DIGIT:
+        end -= 1
+    return _word_before(text, end, cues) > 0
+
+
+@kernel
+def _word_before(text: Glyphs, end: int, words: Words) -> int:
+    """The length of the first of `words` that stops at `end`, or 0."""
+    for row in range(len(words)):
+        length = 0
+        while length < end and text[end - 1 - length]["sound"] == words[row, length]:
+            length += 1
+        if words[row, length] == 0:
+            return length
+    return 0
+
+
+@kernel
+def _assign(text: Glyphs, start: int, end: int, role: int) -> None:
+    for i in range(start, end):
+        text[i]["role"] = role

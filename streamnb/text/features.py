@@ -1,0 +1,264 @@
+"""Hash folded texts into features, under several views that fail in different ways.
+
+Grams roll through a 64-bit state. Each character shifts it left by that character's share of the
+gram, so the oldest one falls off the end. A Han character takes the share of two letters.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from streamnb.jit import kernel
+from streamnb.text.characters import DIGIT, HAN, SPACE, UPPER
+from streamnb.text.contacts import HOST
+from streamnb.text.fold import DISGUISES, Folded, Glyphs
+
+VERSION = 1  # raise it with any change here, in fold.py or in contacts.py that moves a feature
+
+VIEWS = 7
+WORDS, PAIRS, LETTERS, GRAMS, RAW, SHAPE, DETAILS = range(VIEWS)
+
+_STEM = 5  # letters: a crude stem, but one that needs no knowledge of the language
+_MOST_PER_GLYPH = 9
+_MOST_PER_MESSAGE = 16
+_CHUNK = 4096  # glyphs whose features stay in the processor's cache
+_DISGUISES = len(DISGUISES)
+_ZERO, _BLANK, _DOT = b"0 ."
+
+Codes = NDArray[np.int64]
+Indices = NDArray[np.int32]
+
+
+class Features(NamedTuple):
+    """Message `i`'s features under view `v` are at `offsets[i, v] : offsets[i, v + 1]`.
+
+    A feature counts once in a stretch of text: where `earlier < start <= place < end`. What
+    describes the whole text is placed past its end: its size at `length`, then each disguise.
+    """
+
+    slots: Indices
+    places: Indices  # the glyph at which the feature ends
+    earlier: Indices  # the place of its last occurrence before this one, or -1
+    offsets: NDArray[np.int64]
+    lengths: NDArray[np.int64]  # of each message, in glyphs
+
+
+def extract(folded: Folded, bits: int, limit: int) -> Iterator[tuple[slice, Features]]:
+    """A few messages at a time: their rows, and the features of their first `limit` glyphs."""
+    first = 0
+    while first < len(folded.disguises):
+        features = Features(*_extract(*folded, first, bits, limit))
+        yield slice(first, first + len(features.lengths)), features
+        first += len(features.lengths)
+
+
+@kernel
+def _extract(
+    glyphs: Glyphs, bounds: Codes, disguises: Codes, first: int, bits: int, limit: int
+) -> tuple[Indices, Indices, Indices, Codes, Codes]:
+    last = first + 1
+    while last < len(disguises) and bounds[last + 1] - bounds[first] < _CHUNK:
+        last += 1
+    room = _MOST_PER_GLYPH * (bounds[last] - bounds[first]) + _MOST_PER_MESSAGE * (last - first)
+    codes = np.empty(room, np.int64)
+    slots = np.empty(room, np.int32)
+    places = np.empty(room, np.int32)
+    earlier = np.empty(room, np.int32)
+    seen = np.empty(1 << 15, np.int32)
+    offsets = np.empty((last - first, VIEWS + 1), np.int64)
+    lengths = np.empty(last - first, np.int64)
+    k = np.int64(0)
+    for row in range(first, last):
+        text = glyphs[bounds[row] : min(bounds[row + 1], bounds[row] + limit)]
+        at = offsets[row - first]
+        at[WORDS] = k
+        at[PAIRS], at[LETTERS] = _words(text, codes, places, k)
+        at[GRAMS] = _letters(text, codes, places, at[LETTERS])
+        at[RAW] = _grams(text, codes, places, at[GRAMS])
+        at[SHAPE] = _raw(text, codes, places, at[RAW])
+        at[DETAILS] = _shape(text, codes, places, at[SHAPE])
+        k = _contacts(text, codes, places, _numbers(text, codes, places, at[DETAILS]))
+        k = at[VIEWS] = _outline(text, disguises[row], codes, places, k)
+        for view in range(VIEWS):
+            start, end = at[view], at[view + 1]
+            _hash(codes[start:end], view, bits, slots[start:end])
+            _link_repeats(slots[start:end], places[start:end], earlier[start:end], seen)
+        lengths[row - first] = len(text)
+    return slots[:k], places[:k], earlier[:k], offsets, lengths
+
+
+@kernel
+def _mix(state: int, value: int) -> int:
+    state = (state ^ value) * 0x2545F4914F6CDD1D
+    return state ^ (state >> 32)
+
+
+@kernel
+def _words(text: Glyphs, codes: Codes, places: Indices, first: int) -> tuple[int, int]:
+    """Stems, then pairs of whole words. A Han character or a symbol is a word by itself."""
+    whole = np.empty(len(text), np.int64)
+    count = letters = word = 0
+    for i in range(len(text)):
+        kind = text[i]["kind"]
+        if kind != SPACE and (letters == 0 or not DIGIT <= kind <= UPPER):
+            places[first + count] = i
+            count, letters, word = count + 1, 0, 1
+        if kind != SPACE:
+            word = whole[count - 1] = _mix(word, np.int64(text[i]["char"]))
+            if letters < _STEM:
+                codes[first + count - 1] = word
+        letters = letters + 1 if DIGIT <= kind <= UPPER else 0
+    pairs = first + count
+    for i in range(count - 1):
+        codes[pairs + i] = _mix(whole[i] * 3, whole[i + 1])
+        places[pairs + i] = places[first + i + 1]
+    return pairs, pairs + max(count - 1, 0)
+
+
+@kernel
+def _roll(state: int, value: int, shift: int, is_han: bool) -> int:
+    return (state << shift << (shift if is_han else 0)) ^ (value * 0x2545F4914F6CDD1D)
+
+
+@kernel
+def _heard(glyph: np.void) -> int:
+    """Homophones are alike, and so are digits and spaces."""
+    if glyph["kind"] == DIGIT:
+        return _ZERO
+    return _BLANK if glyph["kind"] == SPACE else int(np.int64(glyph["sound"]))
+
+
+@kernel
+def _letters(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+    """Two letters or one syllable, read across any gaps."""
+    state = np.int64(0)
+    for i in range(len(text)):
+        if text[i]["kind"] >= DIGIT:
+            state = _roll(state, _heard(text[i]), np.int64(32), text[i]["kind"] == HAN)
+            codes[k], places[k] = state, i
+            k += 1
+    return k
+
+
+@kernel
+def _grams(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+    """Four characters or two syllables."""
+    state = np.int64(_BLANK * 0x2545F4914F6CDD1D)
+    for i in range(len(text)):
+        if text[i]["kind"] != SPACE or (i and text[i - 1]["kind"] != SPACE):
+            state = _roll(state, _heard(text[i]), np.int64(16), text[i]["kind"] == HAN)
+            codes[k], places[k] = state, i
+            k += 1
+    return k
+
+
+@kernel
+def _written(glyph: np.void) -> int:
+    return int(np.int64(glyph["char"]) * 2 + (glyph["kind"] == UPPER))
+
+
+@kernel
+def _raw(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+    """Three characters of any width, with their case and their digits."""
+    state = np.int64(0)
+    for i in range(len(text)):
+        state = _roll(state, _written(text[i]), np.int64(22), np.bool_(False))
+        codes[k + i], places[k + i] = state, i
+    return k + len(text)
+
+
+@kernel
+def _shape(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+    """Four kinds of character, runs cut to two: "Win £500" is "Aaa £00"."""
+    state = np.int64(0)
+    last = before_last = -1
+    for i in range(len(text)):
+        shape = np.int64(text[i]["kind"] if text[i]["kind"] >= DIGIT else text[i]["char"] + 16)
+        if shape != last or shape != before_last:
+            state = _roll(state, shape, np.int64(16), np.bool_(False))
+            codes[k], places[k] = state, i
+            k += 1
+        last, before_last = shape, last
+    return k
+
+
+@kernel
+def _numbers(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+    """Each number's length, alone and with its first two digits."""
+    length = 0
+    for i in range(len(text)):
+        length = length + 1 if text[i]["kind"] == DIGIT else 0
+        if length and (i + 1 == len(text) or text[i + 1]["kind"] != DIGIT):
+            start = i + 1 - length
+            prefix = text[start]["char"] * 256 + text[min(start + 1, i)]["char"]
+            codes[k], codes[k + 1] = length, _mix(length << 32, prefix)
+            places[k] = places[k + 1] = i
+            k += 2
+    return k
+
+
+@kernel
+def _contacts(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+    """Each contact's role, the contact itself, and each domain above a host."""
+    code = np.int64(0)
+    for i in range(len(text) - 1, -1, -1):
+        role = text[i]["role"]
+        if role < HOST:
+            continue
+        if i + 1 == len(text) or text[i + 1]["role"] != role:
+            code = codes[k] = -np.int64(role)
+            places[k] = i
+            k += 1
+        if text[i]["kind"] >= DIGIT:
+            code = _mix(code, np.int64(text[i]["char"]))
+        if i == 0 or text[i - 1]["role"] != role or text[i - 1]["char"] == _DOT:
+            codes[k], places[k] = code, i
+            k += 1
+    return k
+
+
+@kernel
+def _outline(text: Glyphs, disguises: int, codes: Codes, places: Indices, k: int) -> int:
+    """How the text starts and ends, how long it is, and how it was disguised."""
+    head, tail = np.int64(1 << 40), np.int64(2 << 40)
+    for i in range(min(len(text), 4)):
+        head, tail = _mix(head, _written(text[i])), _mix(tail, _written(text[len(text) - 1 - i]))
+        if i != 2:
+            codes[k], places[k] = head, i
+            codes[k + 1], places[k + 1] = tail, len(text) - 1
+            k += 2
+    half_octaves = 0
+    while (len(text) + 1) ** 2 >> half_octaves:
+        half_octaves += 1
+    codes[k], places[k] = (3 << 40) + half_octaves, len(text)
+    k += 1
+    for bit in range(_DISGUISES):
+        if disguises >> bit & 1:
+            codes[k], places[k] = (4 << 40) + bit, len(text) + 1 + bit
+            k += 1
+    return k
+
+
+@kernel
+def _hash(codes: Codes, view: int, bits: int, slots: Indices) -> None:
+    for i in range(len(codes)):
+        code = _mix(codes[i] ^ (codes[i] >> 31), (view + 1) << 50) * 0x2545F4914F6CDD1D
+        slots[i] = (code >> (64 - bits)) & ((1 << bits) - 1)
+
+
+@kernel
+def _link_repeats(slots: Indices, places: Indices, earlier: Indices, seen: Indices) -> None:
+    """Fill in `earlier`. A repeat is missed, and so counts again, if its cell was taken since.
+
+    `seen` is never cleared. A stale cell cannot point at an earlier occurrence of the slot,
+    because that occurrence would have overwritten it.
+    """
+    mask = len(seen) - 1 if len(slots) > 256 else 2047
+    for i in range(len(slots)):
+        cell = np.uint32(slots[i] & mask)
+        last = min(np.uint32(seen[cell]), np.uint32(i))
+        is_repeat = (last < i) & (slots[last] == slots[i])
+        earlier[i] = min(places[last], places[i]) | (is_repeat - 1)
+        seen[cell] = i
