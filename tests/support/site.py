@@ -53,7 +53,7 @@ class Endpoint:
 
 class WorkerProcess(Endpoint):
     def __init__(self, site, *arguments):
-        port = free_port()
+        self.port = port = free_port()
         self.address = f"http://127.0.0.1:{port}"
         self.log = site.folder / f"worker-{port}.log"
         command = site.command("run", "--http", f"127.0.0.1:{port}", *arguments)

@@ -1,0 +1,1 @@
+"""Every interface, timed as users call it, beside its peers."""

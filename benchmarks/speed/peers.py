@@ -1,0 +1,119 @@
+"""What streamnb is compared with: a pass-through loop, Rspamd and Vowpal Wabbit."""
+
+import os
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+import vowpalwabbit
+
+from benchmarks.speed.http_load import post_all
+from benchmarks.speed.workloads import Row, Workload
+from streamnb.text.words import word_spans
+from tests.support.servers import RedisServer, free_port, wait_until
+from tests.support.site import Site
+
+_PASS_THROUGH = """
+for i = 1, #ARGV do
+  redis.call('XADD', KEYS[2], '*', 'id', ARGV[i], 'entry', ARGV[i], 'label', 'ham', 'score', '0',
+    'action', 'allow', 'reason', 'model', 'model', '0')
+end
+return redis.call('XACK', KEYS[1], 'loop', unpack(ARGV))
+"""
+
+# No modules and no rules. The resolver is a closed loopback port, and nothing asks it.
+_RSPAMD = """
+options {{
+  pidfile = "{folder}/pid"; tempdir = "{folder}"; filters = ""; disable_hyperscan = true;
+  disable_monitoring = true; url_tld = "/usr/share/rspamd/effective_tld_names.dat";
+  dns {{ nameserver = ["127.0.0.1:{closed}"]; timeout = 0.1; retransmits = 1; }}
+}}
+logging {{ type = "file"; filename = "{folder}/rspamd.log"; level = "error"; }}
+lang_detection {{ languages = "/usr/share/rspamd/languages"; }}
+actions {{ reject = 15; }}
+group "statistics" {{ symbols {{ BAYES_SPAM {{ weight = 5; }} BAYES_HAM {{ weight = -3; }} }} }}
+classifier "bayes" {{
+  tokenizer {{ name = "osb"; }}
+  backend = "redis"; servers = "127.0.0.1:{redis}"; new_schema = true;
+  min_tokens = 1; min_learns = 1;
+  cache {{ backend = "redis"; }}
+  statfile {{ symbol = "BAYES_HAM"; spam = false; }}
+  statfile {{ symbol = "BAYES_SPAM"; spam = true; }}
+}}
+worker "normal" {{ bind_socket = "127.0.0.1:{scan}"; count = 1; }}
+worker "controller" {{ bind_socket = "127.0.0.1:{learn}"; count = 1; secure_ip = "127.0.0.1"; }}
+"""
+
+
+def pass_through(site: Site, messages: list[Row]) -> float:
+    """Messages a second for a loop that reads, writes a constant verdict and acknowledges."""
+    db, source, sink = site.database(), site.key("messages"), site.key("verdicts")
+    site.add("messages", *messages)
+    db.call("XGROUP", "CREATE", source, "loop", 0)
+    script = db.call("SCRIPT", "LOAD", _PASS_THROUGH)
+    began = time.perf_counter()
+    while read := db.call("XREADGROUP", "GROUP", "loop", "c", "COUNT", 512, "STREAMS", source, ">"):
+        db.call("EVALSHA", script, 2, source, sink, *[entry for entry, _ in read[0][1]])
+    return len(messages) / (time.perf_counter() - began)
+
+
+def vowpal_wabbit(sms: Workload, count: int) -> float:
+    """Predictions a second in this process, on words that were cut beforehand."""
+    model = vowpalwabbit.Workspace("--quiet --loss_function logistic -b 22")
+
+    def features(row: Row) -> str:
+        return "| " + _words(row).replace("|", " ").replace(":", " ")
+
+    for row in sms.known:
+        model.learn(f"{1 if row['label'] == 'spam' else -1} {features(row)}")
+    lines = [features(row) for row in sms.traffic(count)]
+    began = time.perf_counter()
+    for line in lines:
+        model.predict(line)
+    return count / (time.perf_counter() - began)
+
+
+def rspamd(server: RedisServer, folder: Path, sms: Workload, count: int) -> tuple[float, float]:
+    """Labels and messages a second for one Rspamd worker, Bayes only, on words cut beforehand."""
+    ports = {name: free_port() for name in ("scan", "learn", "closed")}
+    config = folder / "rspamd.conf"
+    config.write_text(_RSPAMD.format(folder=folder, redis=server.port, **ports))
+    command = [
+        "rspamd",
+        "--no-fork",
+        "-c",
+        config,
+        f"--var=DBDIR={folder}",
+        f"--var=RUNDIR={folder}",
+    ]
+    command += ["--insecure"] if os.geteuid() == 0 else []
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as daemon:
+        try:
+            wait_until(lambda: _listens(ports["scan"]) and _listens(ports["learn"]), what="Rspamd")
+            post_all(ports["scan"], "/checkv2", list(map(_as_mail, sms.traffic(200))))
+            post_all(ports["learn"], "/learnham", list(map(_as_mail, sms.traffic(1))))
+            seconds = 0.0
+            for label in ("ham", "spam"):
+                mails = [_as_mail(row) for row in sms.known if row["label"] == label]
+                seconds += len(mails) / post_all(ports["learn"], f"/learn{label}", mails)[0]
+            rate, replies = post_all(
+                ports["scan"], "/checkv2", list(map(_as_mail, sms.traffic(count)))
+            )
+            assert sum(b"BAYES_" in reply for reply in replies) > count / 3, "Bayes did not run"
+            return len(sms.known) / seconds, rate
+        finally:
+            daemon.terminate()
+
+
+def _words(row: Row) -> str:
+    return " ".join(row["text"][start:end] for start, end in word_spans(row["text"]))
+
+
+def _as_mail(row: Row) -> bytes:
+    return f"Content-Type: text/plain; charset=utf-8\r\n\r\n{_words(row)}\r\n".encode()
+
+
+def _listens(port: int) -> bool:
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
