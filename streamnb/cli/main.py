@@ -1,5 +1,6 @@
 """The `streamnb` command."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -51,6 +52,8 @@ def cli() -> None:
 def main() -> None:
     # The matrices are tiny, and idle BLAS threads spin on the cores that Redis needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A batch allocates thousands of short-lived lists, none in a cycle.
+    gc.set_threshold(50_000)
     try:
         cli(prog_name="streamnb")
     except StreamnbError as error:

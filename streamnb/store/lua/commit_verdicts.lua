@@ -27,11 +27,12 @@ local function was_answered(i)
   return false
 end
 
+local NO_FIELDS = {}
+
 local function add_verdict(i)
-  local extra = args.extras[i] or {}
   call('XADD', key.verdicts, '*', name[1], ids[i], name[2], entries[i], name[3], args.labels[i],
     name[4], args.scores[i], name[5], args.actions[i], name[6], args.reasons[i],
-    name[7], args.model, unpack(extra))
+    name[7], args.model, unpack(args.extras[i] or NO_FIELDS))
   if args.dead[i] then call('XADD', key.dead, '*', unpack(args.dead[i])) end
 end
 
