@@ -1,0 +1,1 @@
+"""Reading users' files: `examples` for labelled ones, `messages` for those to be scored."""

@@ -1,0 +1,164 @@
+"""Labelled files, checked to the end before any row is handed out."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from streamnb.errors import InputError, InvalidEntryError
+from streamnb.events import Example, Message
+from streamnb.files.classes import LabelNames
+from streamnb.files.formats import read_rows
+from streamnb.files.identity import FileIds, Identities, id_for, last_of_each
+from streamnb.files.options import FileOptions
+from streamnb.files.rows import Source, Tally, Unusable, place
+from streamnb.files.spool import Spool
+from streamnb.models.base import Ints
+from streamnb.models.order import interleave
+
+
+@dataclass(frozen=True)
+class Examples:
+    """The rows of some files. The arrays have one entry for each example, in the files' order."""
+
+    classes: tuple[str, ...]
+    labels: Ints  # indices into `classes`
+    summary: str  # what became of every row
+    _spool: Spool
+    _positions: Ints  # in the spool
+    _copies: Ints
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def sorted_by_class(self) -> bool:
+        """Whether the classes come in a few long runs, rather than mixed."""
+        sizes = np.bincount(self.labels)
+        changes = np.count_nonzero(np.diff(self.labels))
+        changes_if_mixed = len(self) - (sizes @ sizes) / len(self)
+        one_run_each = changes == np.count_nonzero(sizes) - 1
+        return bool(changes < changes_if_mixed / (1 if one_run_each else 20))
+
+    def in_order(self) -> Iterator[Example]:
+        return self.at(np.arange(len(self)))
+
+    def interleaved(self) -> Iterator[Example]:
+        """Each class spread evenly, with its own rows in order."""
+        return self.at(interleave(self.labels))
+
+    def at(self, rows: Ints) -> Iterator[Example]:
+        for row in rows:
+            message = self._spool[self._positions.item(row)]
+            message.id = id_for(message, self._copies.item(row))
+            yield Example(message, self.classes[self.labels.item(row)])
+
+
+@contextmanager
+def read_examples(
+    paths: Sequence[Path | str],
+    options: FileOptions,
+    classes: Sequence[str] | None,
+    *,
+    merge: bool = True,
+) -> Iterator[Examples]:
+    """Read files and folders. With no `classes`, they are those that the labels name.
+
+    With `merge`, as for training, no two examples have one id: the last row wins. Without it,
+    every row is an example, under the id that its file gives it.
+    """
+    with TemporaryFile() as file:
+        reader = _Reader(Spool(file), options, LabelNames(classes, options.label_map), merge)
+        for path, label in zip(paths, _class_of_each(paths, options), strict=True):
+            reader.read(Path(path), label)
+        yield reader.finish()
+
+
+def _class_of_each(paths: Sequence[object], options: FileOptions) -> Sequence[str]:
+    given = options.file_classes or ("",)
+    if len(given) not in (1, len(paths)):
+        raise InputError("give --class once, or once for each file or folder")
+    return given * (len(paths) // len(given))
+
+
+class _Reader:
+    def __init__(self, spool: Spool, options: FileOptions, names: LabelNames, merge: bool) -> None:
+        self._spool, self._options, self._names, self._merge = spool, options, names, merge
+        self._tally = Tally()
+        self._label_numbers = array("i")
+        self._identities: list[Identities] = []
+
+    def read(self, path: Path, file_label: str) -> None:
+        ids, count_before = FileIds(), len(self._label_numbers)
+        source = Source(path, self._options, not file_label, self._tally)
+        for file, line, message, label in read_rows(source):
+            if isinstance(message, Unusable):
+                self._skip(message, file, line)
+            elif not (label := file_label or label):
+                self._tally.add("skipped for having no label", file, line)
+            elif self._add(message, label, file, line):
+                ids.add(message)
+        if len(self._label_numbers) == count_before:
+            raise InputError(
+                f"{place(path)} has no rows with both a message and a label. "
+                "If it should, pass --text-column, --label-column or --class"
+            )
+        self._identities.append(ids.identities(keep_ids=self._trusts(ids, path)))
+
+    def finish(self) -> Examples:
+        labels = np.array(self._names.class_indices())[self._label_numbers]
+        keys = np.concatenate([identities.keys for identities in self._identities])
+        copies = np.concatenate([identities.copies for identities in self._identities])
+        kept = last_of_each(keys)
+        if self._merge:
+            self._count_merged(keys, labels, kept)
+        else:
+            self._tally.add(
+                "with the same id or text as an earlier row", count=len(keys) - len(kept)
+            )
+            kept = np.arange(len(keys))
+        classes, labels = self._names.classes, labels[kept]
+        sizes = np.bincount(labels, minlength=len(classes))
+        counts = ", ".join(f"{size:,} {name}" for name, size in zip(classes, sizes, strict=True))
+        headline = f"Read {len(keys):,} labelled rows, giving {counts}"
+        summary = "; ".join([headline, *self._tally.phrases(), *self._names.translations()])
+        return Examples(classes, labels, summary, self._spool, kept, copies[kept])
+
+    def _add(self, message: Message, label: str, path: Path, line: int) -> bool:
+        try:
+            self._label_numbers.append(self._names.number(label))
+        except InvalidEntryError as error:
+            self._skip(Unusable(message.id, f"{place(path, line)}: {error}"), path, line)
+            return False
+        self._spool.append(message)
+        return True
+
+    def _skip(self, row: Unusable, path: Path, line: int) -> None:
+        if row.reason == "empty":
+            self._tally.add("skipped for having no text", path, line)
+        elif self._options.skip_bad_rows:
+            self._tally.add("skipped as bad", path, line)
+        else:
+            raise InputError(f"{row.error}. To leave such rows out, pass --skip-bad-rows")
+
+    def _trusts(self, ids: FileIds, path: Path) -> bool:
+        """Whether a file's ids may be used. Other files have the same row numbers and names."""
+        if not self._options.ids:
+            return False
+        if not self._merge or self._options.id_column:
+            return True
+        if ids.are_row_numbers:
+            self._tally.add("file with row numbers for ids, not kept without --id-column", path)
+        return not (ids.are_row_numbers or path.is_dir())
+
+    def _count_merged(self, keys: Ints, labels: Ints, kept: Ints) -> None:
+        by_key = kept[np.argsort(keys[kept])]
+        winners = by_key[np.searchsorted(keys[by_key], keys)]
+        overruled = int(np.count_nonzero(labels != labels[winners]))
+        repeats = len(keys) - len(kept) - overruled
+        self._tally.add("merged into a later row with the same id or text", count=repeats)
+        self._tally.add("overruled by a later row with another label", count=overruled)

@@ -1,0 +1,74 @@
+"""Which rows are the same message, and the id under which each is learned."""
+
+from array import array
+from dataclasses import dataclass
+
+import numpy as np
+
+from streamnb.events import Message
+from streamnb.models.base import Ints
+
+OWN_ID = -1
+
+# Row numbers stay this close to the number of rows, even in a sample of a larger file.
+_ROW_NUMBER_SPREAD = 10
+
+
+@dataclass(frozen=True)
+class Identities:
+    """One entry a row."""
+
+    keys: Ints  # equal for rows that have one id; of use only inside this process
+    copies: Ints  # OWN_ID, or how many separate rows with this content came before in the file
+
+
+class FileIds:
+    """Collects one file's ids, since only all of them together show what they are."""
+
+    def __init__(self) -> None:
+        self._ids = array("q")  # hashed; 0 for none
+        self._contents = array("q")
+        self._has_text = array("b")
+        self._largest: float = 0  # infinite once an id is not a whole number
+
+    def add(self, message: Message) -> None:
+        self._ids.append(hash(message.id) if message.id else 0)
+        self._contents.append(hash(message.fingerprint()))
+        self._has_text.append(bool(message.text))
+        if message.id:
+            number = message.id.removesuffix(".0")
+            self._largest = max(self._largest, int(number) if number.isdecimal() else np.inf)
+
+    @property
+    def are_row_numbers(self) -> bool:
+        return any(self._ids) and self._largest <= _ROW_NUMBER_SPREAD * len(self._ids)
+
+    def identities(self, *, keep_ids: bool) -> Identities:
+        ids, contents = np.array(self._ids), np.array(self._contents)
+        own = (ids != 0) & keep_ids
+        # Equal rows are separate cases if the file numbers them, or is a table of attributes.
+        numbered = self.are_row_numbers and len(np.unique(ids)) == len(ids)
+        separate = ~own & (numbered | (np.array(self._has_text) == 0))
+        copies = np.where(own, OWN_ID, 0)
+        copies[separate] = _count_earlier_equals(contents[separate])
+        return Identities(np.where(own, ids, contents + copies), copies)
+
+
+def id_for(message: Message, copy: int) -> str:
+    if copy == OWN_ID:
+        return message.id
+    return f"{message.fingerprint()}-{copy + 1}" if copy else message.fingerprint()
+
+
+def last_of_each(keys: Ints) -> Ints:
+    """The positions at which each key occurs for the last time, in order."""
+    _, from_end = np.unique(keys[::-1], return_index=True)
+    return np.sort(len(keys) - 1 - from_end)
+
+
+def _count_earlier_equals(values: Ints) -> Ints:
+    order = np.argsort(values, kind="stable")
+    ordered = values[order]
+    counts = np.empty_like(order)
+    counts[order] = np.arange(len(values)) - np.searchsorted(ordered, ordered)
+    return counts

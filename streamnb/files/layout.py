@@ -1,0 +1,163 @@
+"""Working out a table's header and columns from its first records."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from streamnb.errors import InputError
+from streamnb.files.classes import HAM_AND_SPAM, MAX_CLASS_LENGTH, is_class_word
+from streamnb.files.columns import Columns, choose_columns, count_known_names
+from streamnb.files.options import FileOptions
+from streamnb.files.records import Record
+from streamnb.files.rows import Source, place
+
+Sample = Sequence[Record]  # the first records that are not blank
+
+_MAX_TITLE_LINES = 10
+
+
+@dataclass(frozen=True)
+class Layout:
+    columns: Columns
+    header: Record | None
+    first_line: int  # of the data
+
+
+def find_layout(sample: Sample, source: Source) -> Layout:
+    """Go by the options, then by the names in a header, then by what the cells hold."""
+    options = source.options
+    start, has_header = _find_start(sample, source)
+    header, body = sample[start - 1] if has_header else None, sample[start:]
+    if header:
+        names = [cell.strip() for cell in header.cells[: header.width]]
+    else:
+        given = (options.text_column, options.label_column)
+        numbers = [int(column) for column in given if column and column.isdecimal()]
+        names = [""] * max(_usual_width(body), min(max(numbers, default=0), _widest(body)))
+    where = place(source.path, (header or body[0]).line)
+    columns = choose_columns(names, options, where, needs_labels=source.needs_labels)
+    body = [record for record in body if record.width <= len(names)] or body
+    if "label" not in columns.roles and len(names) > 1:
+        _infer_label(columns, body, required=source.needs_labels)
+    if source.needs_labels and "label" not in columns.roles:
+        raise columns.unclear("label")
+    columns.add_attributes(options.attr_columns)
+    if not columns.has_content:
+        _infer_text(columns, body)
+    return Layout(columns, header, header.line + 1 if header else sample[start].line)
+
+
+def find_named_header(sample: Sample, options: FileOptions) -> int | None:
+    """The position of the record that has the names of columns, if any is recognised."""
+    best, best_names = None, 0
+    for position, record in enumerate(sample[: _MAX_TITLE_LINES + 1]):
+        if _has_label(record, sample):
+            break
+        names = count_known_names(record.cells, options)
+        # One familiar word may be chance, unless only narrower lines come before it.
+        stands_out = all(above.filled < record.filled for above in sample[:position])
+        if record.width == 1:
+            stands_out = position == 0 and not class_word_columns(sample)
+        if names >= max(best_names, 1) and (names > max(best_names, 1) or stands_out):
+            best, best_names = position, names
+    return best
+
+
+def class_word_columns(sample: Sample) -> list[int]:
+    """The columns in which most cells are words like ham, spam, 0 or 1."""
+    rows = [record for record in sample if record.filled > 1]
+    if len(rows) * 2 < len(sample):
+        return []
+    counts = Counter(
+        column for row in rows for column, cell in enumerate(row.cells) if is_class_word(cell)
+    )
+    return [column for column, count in counts.items() if count * 2 > len(rows)]
+
+
+def _find_start(sample: Sample, source: Source) -> tuple[int, bool]:
+    """The position of the first record of data, and whether the one before it is a header."""
+    options = source.options
+    if options.header is not False and (named := find_named_header(sample, options)) is not None:
+        return named + 1, True
+    if _usual_width(sample) == 1:
+        return (1, True) if options.header else (0, False)
+    start = next(position for position, record in enumerate(sample) if record.width > 1)
+    if options.header is not None:
+        return start + options.header, options.header
+    first = sample[start]
+    if [cell for cell in first.cells if cell] == [str(n) for n in range(first.filled)]:
+        return start + 1, True  # pandas numbers the columns that have no names
+    if labelled := class_word_columns(sample):
+        for position, record in enumerate(sample[start : start + _MAX_TITLE_LINES], start):
+            if any(is_class_word(record.cell(column)) for column in labelled):
+                above = sample[position - 1] if position > start else None
+                if above and not all(above.cell(column) for column in labelled):
+                    return start, False  # rows that lack a label
+                return position, above is not None
+    below = sample[start + 1 :]
+    if any(cell and cell == row.cell(n) for n, cell in enumerate(first.cells) for row in below):
+        return start, False
+    raise InputError(
+        f"{place(source.path, first.line)}: cannot tell whether this line names the columns. "
+        "Pass --header or --no-header, or for one text a line, --format lines"
+        + (" and --class" if source.needs_labels else "")
+    )
+
+
+def _has_label(record: Record, sample: Sample) -> bool:
+    for column, cell in enumerate(record.cells):
+        if cell.strip().casefold() != "spam":
+            if is_class_word(cell) and cell.strip().casefold() != "no":  # short for "number"
+                return True
+        # "spam" can also be the name of a column of 0 and 1.
+        elif any(row.cell(column).casefold() in HAM_AND_SPAM for row in sample if row != record):
+            return True
+    return False
+
+
+def _usual_width(sample: Sample) -> int:
+    """The least width that is common. Delimiters in unquoted text make other rows wider."""
+    widths = Counter(record.width for record in sample)
+    if widths[1] * 2 <= len(sample):
+        del widths[1]  # titles, and rows that lack a cell
+    return min((width for width, n in widths.items() if n * 5 >= max(widths.values())), default=1)
+
+
+def _widest(sample: Sample) -> int:
+    return max(len(record.cells) for record in sample)
+
+
+def _infer_label(columns: Columns, body: Sample, *, required: bool) -> None:
+    likely = [column for column in class_word_columns(body) if column in columns.unused]
+    if any(columns.names) and len(columns.names) > 2:
+        # Among many named columns, one of 0 and 1 could be about anything.
+        likely = [
+            column
+            for column in likely
+            if any(row.cell(column).casefold() in HAM_AND_SPAM for row in body)
+        ]
+    elif not likely and required:
+        likely = [column for column in columns.unused if _has_few_values(body, column)]
+    if len(likely) == 1:
+        columns.roles["label"] = likely[0]
+
+
+def _infer_text(columns: Columns, body: Sample) -> None:
+    likely = columns.unused
+    if len(likely) > 1:
+        likely = [column for column in likely if _holds_prose(body, column)]
+    if len(likely) != 1:
+        raise columns.unclear("text")
+    columns.roles["text"] = likely[0]
+
+
+def _has_few_values(body: Sample, column: int) -> bool:
+    values = {row.cell(column) for row in body}
+    return 1 < len(values) <= len(body) / 2 and max(map(len, values)) <= MAX_CLASS_LENGTH
+
+
+def _holds_prose(body: Sample, column: int) -> bool:
+    """Whether many cells have words, as numbers, dates and ids do not."""
+    cells = [row.cell(column) for row in body]
+    wordy = [cell for cell in cells if " " in cell or not cell.isascii()]
+    return sum(any(map(str.isalpha, cell)) for cell in wordy) * 4 > len(cells)
