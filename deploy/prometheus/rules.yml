@@ -51,7 +51,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Worker {{ $labels.instance }} of {{ $labels.ns }} runs but cannot work.
-          action: Its /readyz says why. Check Redis, and that [model] matches the stored model.
+          action: Its log says why. Check Redis, and that [model] matches the stored model.
 
       # Service discovery drops a dead worker's target, and its `up` series with it.
       - alert: StreamnbNoWorkerReady

@@ -46,7 +46,7 @@ tests:
           - exp_labels: {severity: warning, ns: chat, instance: a}
             exp_annotations:
               summary: Worker a of chat runs but cannot work.
-              action: &ask Its /readyz says why. Check Redis, and that [model] matches the stored model.
+              action: &ask Its log says why. Check Redis, and that [model] matches the stored model.
           - exp_labels: {severity: warning, ns: chat, instance: b}
             exp_annotations:
               summary: Worker b of chat runs but cannot work.
