@@ -11,6 +11,7 @@ from streamnb.errors import InputError
 if TYPE_CHECKING:
     from streamnb.config.sources import Sources
     from streamnb.store.database import Database
+    from streamnb.store.exchange import Decision, Submission
 
 _WAIT_SECONDS = 30
 
@@ -42,45 +43,31 @@ def forget(sources: "Sources", message_id: str, by: str) -> None:
 
 def _send(sources: "Sources", **values: object) -> None:
     from streamnb.events import to_fields
-    from streamnb.store.streams import FieldNames
+    from streamnb.store.exchange import submit_labels
 
     with opened_database(sources) as db:
-        fields = FieldNames(db.settings.streams.label_fields).write(to_fields(**values))
-        latest, entry = db.pipeline(
-            [
-                ("XREVRANGE", db.key["decisions"], "+", "-", "COUNT", 1),
-                ("XADD", db.key["labels"], "*", *fields),
-            ]
-        )
-        decision = _await_decision(db, sources, entry, latest[0][0] if latest else b"0")
+        decision = _await_decision(db, sources, submit_labels(db, [to_fields(**values)]))
         subject = printable(str(values["id"]))
         if decision is None:
             click.echo(f"{subject}: queued in {db}, behind other work")
-        elif decision[b"result"] == b"rejected":
-            raise InputError(f"{subject}: rejected: {printable(decision[b'detail'].decode())}")
+        elif decision.result == "rejected":
+            raise InputError(f"{subject}: rejected: {printable(decision.detail)}")
         else:
-            click.echo(f"{subject}: {decision[b'result'].decode()} in {db}")
+            click.echo(f"{subject}: {decision.result} in {db}")
 
 
-def _await_decision(
-    db: "Database", sources: "Sources", entry: bytes, after: bytes
-) -> dict[bytes, bytes] | None:
-    from streamnb.store.database import pairs
+def _await_decision(db: "Database", sources: "Sources", sent: "Submission") -> "Decision | None":
+    """From a worker if there is one, or else from doing a worker's job."""
+    from streamnb.store.exchange import await_decisions
     from streamnb.store.status import read_stream_status
 
     deadline = time.monotonic() + _WAIT_SECONDS
-    while time.monotonic() < deadline:
+    while True:
         if is_alone := not read_stream_status(db).workers:
             _learn_here(db, sources)
-        read = ("XREAD", "BLOCK", 200, "STREAMS", db.key["decisions"], after)
-        for _, decisions in db.call(*read) or ():
-            after = decisions[-1][0]
-            for _, flat in decisions:
-                if pairs(flat).get(b"entry") == entry:
-                    return pairs(flat)
-        if is_alone:
-            break
-    return None
+        (decision,) = await_decisions(sent, seconds=0.5)
+        if decision or is_alone or time.monotonic() > deadline:
+            return decision
 
 
 def _learn_here(db: "Database", sources: "Sources") -> None:
