@@ -9,11 +9,12 @@ from starlette.routing import Route
 
 from streamnb.service.metrics import NamespaceCollector
 from streamnb.service.worker import Worker
+from streamnb.web.access import Gate
 
 _STUCK_SECONDS = 120
 
 
-def health_routes(worker: Worker) -> list[Route]:
+def health_routes(worker: Worker, gate: Gate) -> list[Route]:
     registry = worker.counters.registry
     registry.register(NamespaceCollector(worker.judge))
 
@@ -25,7 +26,8 @@ def health_routes(worker: Worker) -> list[Route]:
         return PlainTextResponse("stuck\n", 503) if is_stuck else PlainTextResponse("ok\n")
 
     async def readyz(request: Request) -> Response:
-        unready = worker.unready
-        return PlainTextResponse(f"{unready or 'ready'}\n", 503 if unready else 200)
+        if not (why := worker.unready):
+            return PlainTextResponse("ready\n")
+        return PlainTextResponse(f"{why if gate.may_see_details(request) else 'not ready'}\n", 503)
 
     return [Route("/metrics", metrics), Route("/healthz", healthz), Route("/readyz", readyz)]

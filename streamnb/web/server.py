@@ -1,41 +1,87 @@
 """Serving HTTP from a thread beside the worker's loop."""
 
+import errno
+import logging
 import socket
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
-from starlette.applications import Starlette
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from streamnb.errors import StreamnbError
+from streamnb.service.logs import report
 from streamnb.service.worker import Worker
-from streamnb.web.health import health_routes
+from streamnb.web.access import Gate
+from streamnb.web.app import application
+
+_MAX_HEAD_BYTES = 64 * 1024
+_BACKLOG = 2048
 
 
 @contextmanager
 def serving(worker: Worker) -> Iterator[str]:
     """Serve until the block ends. Yields the address, with the port that was bound."""
-    listener = _listen(worker.settings.http.address)
-    app = Starlette(routes=health_routes(worker))
-    config = uvicorn.Config(
-        app, log_config=None, access_log=False, lifespan="off", timeout_graceful_shutdown=2
-    )
-    server = uvicorn.Server(config)
-    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
-    thread.start()
-    try:
-        host, port = listener.getsockname()[:2]
-        yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-    finally:
-        server.should_exit = True
-        thread.join()
+    listener = _listen(worker.settings.http.address, worker.sources.names("http", "address"))
+    host, port = listener.getsockname()[:2]
+    gate = Gate(worker.settings.http, host)
+    if gate.is_shut:
+        report("serving only metrics and health: the API and the review page need [http] tokens")
+    with listener, application(worker, gate) as app:
+        config = uvicorn.Config(
+            app,
+            http=_BoundedHeads,
+            ws="none",
+            lifespan="off",
+            proxy_headers=False,
+            server_header=False,
+            log_config=None,
+            access_log=False,
+            timeout_graceful_shutdown=2,
+        )
+        server = uvicorn.Server(config)
+        thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+        thread.start()
+        try:
+            yield f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
-def _listen(address: str) -> socket.socket:
+class _BoundedHeads(HttpToolsProtocol):
+    """Left to itself, httptools keeps a request's line and headers however long they grow."""
+
+    _bytes_without_progress = 0
+
+    def data_received(self, data: bytes) -> None:
+        self._bytes_without_progress += len(data)
+        super().data_received(data)
+        if self._bytes_without_progress > _MAX_HEAD_BYTES and not self.transport.is_closing():
+            self.send_400_response("The request's headers are too long.")
+
+    def on_headers_complete(self) -> None:
+        self._bytes_without_progress = 0
+        super().on_headers_complete()
+
+    def on_body(self, body: bytes) -> None:
+        self._bytes_without_progress = 0
+        super().on_body(body)
+
+
+def _listen(address: str, was_named: bool) -> socket.socket:
     host, _, port = address.rpartition(":")
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
+        listener = socket.create_server(
+            (host.strip("[]") or "127.0.0.1", int(port)), family=family, backlog=_BACKLOG
+        )
     except (OSError, OverflowError) as error:
+        if not was_named and getattr(error, "errno", None) == errno.EADDRINUSE:
+            report("the default port is busy; taking a free one", logging.WARNING, busy=address)
+            return _listen(f"{host}:0", was_named=True)
         raise StreamnbError(f"cannot listen on {address}: {error}. Pass --http HOST:PORT") from None
+    # Connections inherit this. Without it, a reply's body waits 40 ms for its headers' ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,61 @@
+"""The OpenAPI description, made from the operations that are served."""
+
+from collections.abc import Sequence
+from importlib.metadata import version
+from inspect import getdoc
+from typing import Any
+
+import msgspec
+
+from streamnb.web.operation import MAX_BODY_BYTES, Operation
+from streamnb.web.refusal import Problem
+
+_REFUSALS = {
+    "400": "The body is not JSON.",
+    "401": "The token is missing or unknown.",
+    "403": "The caller, the address or the calling site is not allowed.",
+    "413": f"The body is over {MAX_BODY_BYTES} bytes, or a field or a list is over its limit.",
+    "415": "The content type is not application/json.",
+    "422": "The JSON cannot be used.",
+    "4XX": "Another fault in the request.",
+    "503": "The worker is not ready, or Redis did not answer. Try again.",
+}
+
+
+def describe(operations: Sequence[Operation]) -> dict[str, Any]:
+    types = [Problem, *(op.body for op in operations), *(op.reply for op in operations)]
+    schemas, components = msgspec.json.schema_components(
+        types, ref_template="#/components/schemas/{name}"
+    )
+    content = {
+        described: {"application/json": {"schema": schema}}
+        for described, schema in zip(types, schemas, strict=True)
+    }
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "streamnb", "version": version("streamnb")},
+        "paths": {op.path: {"post": _describe_one(op, content)} for op in operations},
+        "components": {
+            "schemas": components,
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+        "security": [{"token": []}, {}],
+    }
+
+
+def _describe_one(operation: Operation, content: dict[Any, Any]) -> dict[str, Any]:
+    refusals = {
+        status: {"description": meaning, "content": content[Problem]}
+        for status, meaning in _REFUSALS.items()
+    }
+    return {
+        "operationId": operation.path.removeprefix("/v1/").replace("/", "_"),
+        "description": getdoc(operation.handler),
+        "tags": ["moderators" if operation.moderators_only else "applications"],
+        "parameters": [
+            {"name": name, "in": "query", "schema": {"type": "boolean"}} for name in operation.flags
+        ],
+        "requestBody": {"required": True, "content": content[operation.body]},
+        "responses": {"200": {"description": "Done.", "content": content[operation.reply]}}
+        | refusals,
+    }
