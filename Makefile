@@ -15,7 +15,8 @@ lint: .venv/installed-dev
 	.venv/bin/ruff check .
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy streamnb
-	if grep -q '^\[tool\.importlinter' pyproject.toml; then .venv/bin/lint-imports; fi
+	.venv/bin/mypy --explicit-package-bases deploy/grafana/*.py
+	.venv/bin/lint-imports
 
 redis: .venv/installed
 	@sh tools/ensure-redis.sh

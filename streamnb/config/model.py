@@ -43,6 +43,8 @@ class ModelSettings(Section, frozen=True):
     def __post_init__(self) -> None:
         if len({name.casefold() for name in self.classes}) < max(len(self.classes), 2):
             raise ValueError("`classes` needs two or more names, all different")
+        if not all(name.isprintable() for name in self.classes):
+            raise ValueError("`classes` has a name with a line break or a control character")
         for name, edges in self.bins.items():
             rising = all(low < high for low, high in pairwise(edges))
             if not (edges and rising and all(map(isfinite, edges))):

@@ -79,6 +79,9 @@ class StreamSettings(Section, frozen=True):
     trim_named: bool = False
 
     def __post_init__(self) -> None:
+        named = [self.messages, self.verdicts, self.labels, self.decisions, self.dead]
+        if any(key and named.count(key) > 1 for key in named):
+            raise ValueError("each stream needs its own key")
         known = {
             "message_fields": "id text attrs author meta private",
             "label_fields": "id label by text attrs author entry forget wait",

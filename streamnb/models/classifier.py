@@ -1,7 +1,6 @@
 """A model and its memory of labelled texts, as one thing to teach, ask and store."""
 
 from collections.abc import Sequence
-from hashlib import blake2b
 
 import msgspec
 import numpy as np
@@ -28,9 +27,8 @@ class Classifier:
 
     @property
     def fingerprint(self) -> str:
-        """Two classifiers with one fingerprint count the same labels in the same way."""
-        parts = (self.settings, self.model.fingerprint, self.copies.fingerprint)
-        return blake2b(msgspec.json.encode(parts, order="sorted"), digest_size=8).hexdigest()
+        """With equal settings, classifiers with one fingerprint count labels in the same way."""
+        return f"{self.model.fingerprint}/{self.copies.fingerprint}"
 
     @property
     def label_counts(self) -> dict[str, int]:

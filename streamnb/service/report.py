@@ -20,18 +20,21 @@ class Accuracy:
 
     def __init__(self, outcomes: Sequence[tuple[str, Issued]], classes: Sequence[str]) -> None:
         index = {name: number for number, name in enumerate(classes)}
-        known = [(true, issued) for true, issued in outcomes if {true, issued.label} <= set(index)]
-        counts = np.zeros((len(classes), len(classes)), np.int64)
+        rows = [
+            (index[true], index[i.label], i.score, i.action == "block", i.uncapped == "block")
+            for true, i in outcomes
+            if true in index and i.label in index
+        ]
+        true, predicted, scores, blocked, would_block = np.array(rows).reshape(-1, 5).T
+        self.confusion = Confusion.of(true.astype(int), predicted.astype(int), len(classes))
+        clean = true == 0
+        self.clean_blocked = share(blocked[clean].sum(), clean.sum())
+        self.clean_would_block = share(would_block[clean].sum(), clean.sum())
+        bins = np.minimum((scores * SCORE_BINS).astype(int), SCORE_BINS - 1)
         # For each tenth of the score: labels, the sum of their scores, and how many were not clean.
-        self.calibration = np.zeros((SCORE_BINS, 3))
-        for true, issued in known:
-            counts[index[true], index[issued.label]] += 1
-            score_bin = min(int(issued.score * SCORE_BINS), SCORE_BINS - 1)
-            self.calibration[score_bin] += 1, issued.score, true != classes[0]
-        self.confusion = Confusion(counts)
-        clean = [issued for true, issued in known if true == classes[0]]
-        self.clean_blocked = share(sum(issued.action == "block" for issued in clean), len(clean))
-        self.clean_would_block = share(sum(i.uncapped == "block" for i in clean), len(clean))
+        self.calibration = np.column_stack(
+            [np.bincount(bins, weights, SCORE_BINS) for weights in (None, scores, ~clean)]
+        )
 
 
 @dataclass

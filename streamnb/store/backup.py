@@ -109,7 +109,10 @@ class Backup:
         if missing := self._classes - set(settings.classes):
             raise InputError(f"model.classes lacks {', '.join(sorted(missing))}, as the backup has")
         classifier = Classifier(settings)
-        keeps_counts = classifier.fingerprint == self.head.fingerprint
+        keeps_counts = (settings, classifier.fingerprint) == (
+            self.head.settings,
+            self.head.fingerprint,
+        )
         with holding_lease(db, needs_room=True) as lease:
             if db.call("ZCARD", db.key["order"]):
                 raise InputError(f"{db} already has labels: restore into another --namespace")
