@@ -31,6 +31,10 @@ class Confusion:
     def recall(self, label: int) -> float | None:
         return share(self.counts[label, label], self.counts[label].sum())
 
+    def f1(self, label: int) -> float | None:
+        true_and_predicted = self.counts[label].sum() + self.counts[:, label].sum()
+        return share(2 * self.counts[label, label], true_and_predicted)
+
 
 def share(part: float, whole: float) -> float | None:
     return float(part / whole) if whole else None

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,12 @@ _LINES_PER_UPDATE = 2048
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".gz", ".bz2", ".xz", ".zst")
 
 
-def progress(description: str, total: int | None, unit: str) -> "tqdm[Any]":
+def progress(
+    description: str, total: int | None, unit: str, items: Iterable[Any] | None = None
+) -> "tqdm[Any]":
     """A bar on stderr, shown if that is a terminal and the work takes a while."""
     return tqdm(
+        items,
         desc=description,
         total=total,
         unit=unit,

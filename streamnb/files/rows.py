@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from streamnb.errors import InvalidEntryError
-from streamnb.events import Fields, Message, parse_message, parse_name
+from streamnb.events import Fields, Message, parse_message, readable_name
 from streamnb.files.options import FileOptions
 
 STDIN = Path("-")
@@ -66,11 +66,4 @@ def check_message(fields: Fields, path: Path, line: int) -> Message | Unusable:
     try:
         return parse_message(fields)
     except InvalidEntryError as error:
-        return Unusable(_usable_id(fields), f"{place(path, line)}: {error}", error.reason)
-
-
-def _usable_id(fields: Fields) -> str:
-    try:
-        return parse_name(fields, b"id")
-    except InvalidEntryError:
-        return ""
+        return Unusable(readable_name(fields, b"id"), f"{place(path, line)}: {error}", error.reason)

@@ -1,0 +1,206 @@
+"""`streamnb evaluate`"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from streamnb.cli.common import with_sources
+from streamnb.cli.file_options import with_file_options
+from streamnb.errors import InputError, StreamnbError
+
+if TYPE_CHECKING:
+    from streamnb.config.model import ModelSettings
+    from streamnb.config.sources import Sources
+    from streamnb.evaluation.replay import Outcomes
+    from streamnb.events import Example
+    from streamnb.files.options import FileOptions
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+_OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
+
+
+def _parse_rate(
+    _context: click.Context, _option: click.Parameter, given: str | None
+) -> float | None:
+    if given is None:
+        return None
+    try:
+        rate = float(given.removesuffix("%")) / (100 if given.endswith("%") else 1)
+    except ValueError:
+        rate = -1
+    if not 0 < rate < 1:
+        raise click.BadParameter("give a share between 0 and 1, such as 0.02 or 2%")
+    return rate
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(path_type=Path, allow_dash=True))
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    metavar="KIND,...",
+    help="Model kinds to compare.  [default: the configured one]",
+)
+@click.option(
+    "--delay",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="ROWS",
+    help="Learn each label this many messages late.",
+)
+@click.option(
+    "--skip",
+    type=click.IntRange(min=0),
+    default=0,
+    metavar="ROWS",
+    help="Learn the first rows, but leave them out of the figures.",
+)
+@click.option(
+    "--spam-rate",
+    callback=_parse_rate,
+    metavar="SHARE",
+    help="Share of spam in your traffic, for the table of thresholds.  [default: the file's]",
+)
+@click.option("--keep-order", is_flag=True, help="Do not interleave a file sorted by class.")
+@click.option("--scores", type=_OUTPUT, help="Write each row's probabilities, as JSON Lines.")
+@click.option("--plot", type=_OUTPUT, help="Draw curves into a .png, .svg or .pdf file.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object for each kind.")
+@with_file_options
+@with_sources
+def evaluate(
+    sources: Sources,
+    files: tuple[Path, ...],
+    kinds: tuple[str, ...],
+    delay: int,
+    skip: int,
+    spam_rate: float | None,
+    keep_order: bool,
+    scores: Path | None,
+    plot: Path | None,
+    as_json: bool,
+    file_options: FileOptions,
+) -> None:
+    """Measure a model on labelled files, without Redis.
+
+    From an empty model, each row is scored and then learned.
+    """
+    from streamnb.evaluation.replay import replay
+    from streamnb.files.decoding import progress
+    from streamnb.files.examples import read_examples
+    from streamnb.models.classifier import Classifier
+    from streamnb.models.decision import Policy
+
+    settings = sources.settings
+    names = [name.strip() for group in kinds for name in group.split(",")] or [settings.model.kind]
+    models = {name: _changed(settings.model, kind=name) for name in names}
+    if scores and len(models) > 1:
+        raise InputError("--scores takes one --kind at a time")
+    _check_outputs(files, scores, plot)
+    classes = settings.model.classes if sources.names("model", "classes") else None
+    outcomes = {}
+    with read_examples(files, file_options, classes, merge=False) as examples:
+        click.echo(examples.summary, err=True)
+        if len(examples.classes) < 2:
+            raise InputError("every row has the same class: there must be two or more")
+        if skip >= len(examples):
+            raise InputError(f"--skip {skip} leaves none of the {len(examples):,} rows")
+        if classes is None and examples.classes[0] != settings.model.classes[0]:
+            _notify(f"{examples.classes[0]} is taken as the clean class; `model.classes` sets it")
+        interleave = examples.sorted_by_class and not keep_order
+        if interleave:
+            _notify("the rows are sorted by class, so they are interleaved; see --keep-order")
+        policy = Policy(settings.decision, examples.classes, settings.rules)
+        for kind, model in models.items():
+            classifier = Classifier(_changed(model, classes=examples.classes))
+            rows = examples.interleaved() if interleave else examples.in_order()
+            with _score_writer(scores, examples.classes) as write:
+                rows_shown = progress(kind, len(examples), " rows", rows)
+                replayed = replay(rows_shown, classifier, policy, delay=delay, on_scored=write)
+            outcomes[kind] = replayed.after(skip)
+    _print_reports(outcomes, spam_rate, as_json=as_json)
+    if plot:
+        _save_plot(outcomes, plot)
+
+
+def _notify(notice: str) -> None:
+    click.echo(f"Note: {notice}", err=True)
+
+
+def _changed(model: ModelSettings, **changes: object) -> ModelSettings:
+    """Other settings, checked as those of the configuration are."""
+    import msgspec
+
+    try:
+        return msgspec.convert(msgspec.structs.asdict(model) | changes, type(model))
+    except msgspec.ValidationError as error:
+        raise InputError(f"bad setting: {str(error).replace('`$.', '`model.')}") from None
+
+
+def _check_outputs(files: Sequence[Path], scores: Path | None, plot: Path | None) -> None:
+    """Find now what would go wrong after a long run."""
+    for output in filter(None, (scores, plot)):
+        if not output.parent.is_dir():
+            raise InputError(f"cannot write {output}: there is no folder {output.parent}")
+        if output.exists() and any(file.exists() and output.samefile(file) for file in files):
+            raise InputError(f"{output} is being read: write to another file")
+    if plot and plot.suffix.lower() not in _PLOT_SUFFIXES:
+        raise InputError(f"the name given to --plot must end in {', '.join(_PLOT_SUFFIXES)}")
+    if plot and not find_spec("matplotlib"):
+        raise StreamnbError("--plot needs matplotlib: pip install 'streamnb[plot]'")
+
+
+@contextmanager
+def _writing(path: Path, what: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StreamnbError(f"cannot write {path}: {error.strerror}") from None
+    click.echo(f"Wrote the {what} to {path}", err=True)
+
+
+@contextmanager
+def _score_writer(
+    path: Path | None, classes: Sequence[str]
+) -> Iterator[Callable[[Example, list[float]], None] | None]:
+    from msgspec.json import encode
+
+    def write(example: Example, probs: list[float]) -> None:
+        by_class = dict(zip(classes, probs, strict=True))
+        row = {"id": example.message.id, "label": example.label, "probs": by_class}
+        file.write(encode(row) + b"\n")
+
+    if path is None:
+        yield None
+        return
+    with _writing(path, "scores"), path.open("wb") as file:
+        yield write
+
+
+def _print_reports(
+    outcomes: dict[str, Outcomes], spam_rate: float | None, *, as_json: bool
+) -> None:
+    from msgspec.json import encode
+
+    from streamnb.evaluation.report import build_report
+    from streamnb.evaluation.tables import compare, describe
+
+    reports = [build_report(kind, each, spam_rate) for kind, each in outcomes.items()]
+    if as_json:
+        click.echo(b"\n".join(map(encode, reports)))
+    else:
+        comparison = [compare(reports)] if len(reports) > 1 else []
+        click.echo("\n\n\n".join([*map(describe, reports), *comparison]))
+
+
+def _save_plot(outcomes: dict[str, Outcomes], path: Path) -> None:
+    from streamnb.evaluation.plots import draw_curves
+
+    with _writing(path, "curves"):
+        draw_curves(outcomes).savefig(path)
