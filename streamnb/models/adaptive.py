@@ -13,6 +13,7 @@ from streamnb.jit import kernel
 from streamnb.models import tallies
 from streamnb.models.base import Evidence, Floats, Table
 from streamnb.models.blend import Blend, probabilities
+from streamnb.models.calibration import Calibration
 from streamnb.models.explanation import explain
 from streamnb.models.tallies import PASSAGE, WHOLE, Tallies
 from streamnb.text import features as text_features
@@ -40,7 +41,7 @@ _PRIOR = {
 }
 
 # A passage is the worst of many, so it must clear a bar, in log odds, that rises with their number.
-_BAR = 1.3
+_BAR = 1.2
 _BAR_PER_LOG_SHARE = 0.7
 _FADE = 3.0  # how fast a passage stops mattering below the bar
 
@@ -54,12 +55,24 @@ class Adaptive:
         self._tallies = Tallies(classes)
         self._whole = Blend(classes, means, precisions)
         self._passage = Blend(classes, means, precisions)
+        self._calibration = Calibration()
+        self._is_binary = classes == 2
         self.tables: Sequence[Table] = [
             self._tallies.slots,
             self._tallies.totals,
             self._whole.table,
             self._passage.table,
+            self._calibration.table,
         ]
+        terms = f"V{self._whole.contribution_bytes}"
+        self._contribution = np.dtype(
+            [
+                ("whole", terms),
+                ("passage", terms),
+                ("errors", "<i2", (self._tallies.heads,)),
+                ("bin", "u1"),
+            ]
+        )
 
     @property
     def fingerprint(self) -> str:
@@ -72,29 +85,30 @@ class Adaptive:
         return probabilities(logits)
 
     def learn(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
-        """A contribution is the label's terms in each blend, then its error for each head."""
-        contributions = []
+        known = np.array(labels, np.int64)
+        records = np.empty(len(batch), self._contribution)
         for rows, features in self._extract(batch, _LEARNED_GLYPHS):
-            scores, _, errors = self._tallies.read(features, np.array(labels[rows], np.int64))
-            parts = (
-                self._whole.learn(scores[WHOLE], labels[rows]),
-                self._passage.learn(scores[PASSAGE], labels[rows]),
-                [error.tobytes() for error in errors.astype("<i2")],
-            )
-            contributions += [b"".join(part) for part in zip(*parts, strict=True)]
-        return contributions
+            part = records[rows]
+            scores, shares, part["errors"] = self._tallies.read(features, known[rows])
+            logits, part["whole"] = self._whole.test_then_learn(scores[WHOLE], known[rows])
+            claims, part["passage"] = self._passage.test_then_learn(scores[PASSAGE], known[rows])
+            _heed_passages(logits, claims, shares)
+            part["bin"] = Calibration.bins(logits[:, 0])
+        if self._is_binary:
+            self._calibration.add(records["bin"], known, 1)
+        return [record.tobytes() for record in records]
 
     def add(
         self, batch: Batch, labels: Sequence[int], contributions: Sequence[bytes], sign: int
     ) -> None:
-        size = self._whole.contribution_bytes
-        packed = b"".join(part[2 * size :] for part in contributions)
-        errors = np.frombuffer(packed, "<i2").reshape(len(batch), self._tallies.heads)
-        self._whole.add([part[:size] for part in contributions], sign)
-        self._passage.add([part[size : 2 * size] for part in contributions], sign)
+        known = np.array(labels, np.int64)
+        records = np.frombuffer(b"".join(contributions), self._contribution)
+        self._whole.add(records["whole"].tolist(), sign)
+        self._passage.add(records["passage"].tolist(), sign)
+        if self._is_binary:
+            self._calibration.add(records["bin"], known, sign)
         for rows, features in self._extract(batch, _LEARNED_GLYPHS):
-            known = np.array(labels[rows], np.int64)
-            self._tallies.add(features, known, errors[rows].astype(np.int16), sign)
+            self._tallies.add(features, known[rows], records["errors"][rows].astype(np.int16), sign)
 
     def explain(self, message: Message) -> list[Evidence]:
         batch = Batch([message])
@@ -109,7 +123,7 @@ class Adaptive:
         scores, shares, _ = self._tallies.read(features)
         logits = self._whole.logits(scores[WHOLE])
         _heed_passages(logits, self._passage.logits(scores[PASSAGE]), shares)
-        return logits
+        return self._calibration.apply(logits) if self._is_binary else logits
 
     def _log_odds(self, features: Features) -> float:
         """Of one message's not being in the first class."""

@@ -70,10 +70,17 @@ class Blend:
 
     def learn(self, inputs: Floats, labels: Sequence[int]) -> list[bytes]:
         """Learn one label after another. Each contribution is `contribution_bytes` long."""
+        return self.test_then_learn(inputs, labels)[1]
+
+    def test_then_learn(
+        self, inputs: Floats, labels: Sequence[int] | Ints
+    ) -> tuple[Floats, list[bytes]]:
+        """Like `learn`, but first the logits that each message got just before it was learned."""
+        logits = np.empty(inputs.shape[:2])
         terms = np.empty((len(inputs), self.heads, len(self._prior) + 2), np.int16)
-        _learn(self._prior, self.table.rows, inputs, np.array(labels, np.int64), terms)
+        _learn(self._prior, self.table.rows, inputs, np.array(labels, np.int64), logits, terms)
         self.table.touch(np.arange(len(self._prior)))
-        return [row.tobytes() for row in terms.astype("<i2", copy=False)]
+        return logits, [row.tobytes() for row in terms.astype("<i2", copy=False)]
 
     def add(self, contributions: Sequence[bytes], sign: int) -> None:
         terms = np.frombuffer(b"".join(contributions), "<i2").astype(np.int16)
@@ -113,11 +120,14 @@ def _softmax_rows(logits: Floats) -> Floats:
 
 
 @kernel
-def _learn(prior: Floats, sums: Ints, inputs: Floats, labels: Ints, terms: Terms) -> None:
+def _learn(
+    prior: Floats, sums: Ints, inputs: Floats, labels: Ints, logits: Floats, terms: Terms
+) -> None:
     heads, size = inputs.shape[1:]
     for row in range(len(labels)):
         weights = _solve(prior, sums)
-        probs = _softmax_rows(_logits(inputs[row : row + 1], weights))[0]
+        before = _logits(inputs[row : row + 1], weights)
+        probs = _softmax_rows(before)[0]
         for i in range(size):
             # Softmax sees only differences between classes, so measure from their expectation.
             centre = 0.0
@@ -128,7 +138,7 @@ def _learn(prior: Floats, sums: Ints, inputs: Floats, labels: Ints, terms: Terms
                 terms[row, head, i] = round(value / _INPUT_UNIT)
         for head in range(heads):
             label = len(probs) - heads + head
-            prob = probs[label]
+            prob, logits[row, head] = probs[label], before[0, head]
             error = (label == labels[row]) - prob
             curvature = prob * (1 - prob) if heads == 1 else prob
             curvature = max(curvature, _CURVATURE_PER_ERROR * abs(error))

@@ -8,10 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.models.base import Table
-from streamnb.models.hashed import Counts, HashedTable, Keys
+from streamnb.models.hashed import Counts, HashedCounts, Keys
 from streamnb.text.batch import Batch
+from streamnb.text.characters import characters
+from streamnb.text.features import VERSION
+from streamnb.text.sketch import KEYS, sketch
 
-_SHORT_BYTES = 24
+_SHORT = 20  # characters other than spaces; a Han character counts twice
+_SHARED_KEYS = 2  # one can be chance, or a stock phrase
+# Clean labels vote against a key, so one wrong label cannot hold up all of a bank's notices.
+# It takes this many to cancel one other label: a lone clean look-alike does not free a campaign.
+_CLEAN_LABELS_TO_CANCEL = 2
 
 
 @dataclass
@@ -22,24 +29,32 @@ class Matches:
 
 
 class Copies:
-    fingerprint = "copies-0"
-
     def __init__(self, classes: int) -> None:
-        self._class_offsets = np.arange(classes, dtype=np.uint64)
-        self._exact = HashedTable()
-        self.tables: Sequence[Table] = [self._exact]
+        self._classes = np.arange(classes, dtype=np.uint64)
+        self._exact = HashedCounts()  # by the text's digest plus the class
+        self._votes = HashedCounts()  # by sketch key
+        self.tables: Sequence[Table] = [self._exact, self._votes]
+
+    @property
+    def fingerprint(self) -> str:
+        return f"copies-{VERSION}-{characters().digest}"
 
     def add(self, batch: Batch, labels: Sequence[int], sign: int) -> None:
         """Add (1) or subtract (-1) labels."""
-        keys = (_digests(batch) + np.array(labels, np.uint64))[np.diff(batch.bounds) > 0]
-        self._exact.add(keys, np.full(len(keys), sign, np.int32))
+        classes = np.array(labels, np.uint64)
+        exact = (_digests(batch) + classes)[batch.bounds[1:] > batch.bounds[:-1]]
+        self._exact.add(exact, np.full(len(exact), sign, np.int32))
+        keys = sketch(batch.folded)[0].ravel()
+        votes = np.where(classes, sign * _CLEAN_LABELS_TO_CANCEL, -sign).repeat(KEYS)
+        self._votes.add(keys[keys != 0], votes[keys != 0].astype(np.int32))
 
     def match(self, batch: Batch) -> Matches:
-        exact = self._exact.get(_digests(batch)[:, None] + self._class_offsets)
-        short = np.array(
-            [len(m.text.encode(errors="replace")) < _SHORT_BYTES for m in batch.messages]
+        keys, sizes = sketch(batch.folded)
+        return Matches(
+            exact=self._exact.get(_digests(batch)[:, None] + self._classes),
+            short=sizes < _SHORT,
+            near=(self._votes.get(keys) > 0).sum(axis=1) >= _SHARED_KEYS,
         )
-        return Matches(exact, short, np.zeros(len(batch), np.bool_))
 
 
 def _digests(batch: Batch) -> Keys:

@@ -14,7 +14,7 @@ _MAX_LOAD = 0.8
 _LOAD_AFTER_GROWING = 0.55
 
 
-class HashedTable:
+class HashedCounts:
     """Keys must be well mixed, and not 0, which marks a free cell.
 
     Each page is an open-addressing table of its own. So a page can be read without a search, and

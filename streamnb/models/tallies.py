@@ -40,7 +40,9 @@ _MARGIN, _SHARPNESS = 1.0, 1.5  # a label still teaches until it is right by abo
 _EXTRA_FEATURES = 30
 _UNIT = np.float32(2**-15)
 _ERROR_UNIT = 2.0**-14
-_MIN_PASSAGE = 16  # glyphs
+_MIN_PASSAGE = 64  # glyphs; a shorter text is only halved
+_HALVING_HANDICAP = 0.1  # small passages are many and noisy, so a larger one wins a close call
+_ECHO = 16  # glyphs within which a repeat adds nothing to the search for a passage
 _TABLE_BYTES = 1 << 26  # for two classes; more classes may take twice as much
 _EVERYWHERE = 1 << 30
 
@@ -185,20 +187,21 @@ def _find_passage(
     learned = weights[0, LEARNED]
     for i in range(np.uint64(at[0]), np.uint64(at[VIEWS])):
         if places[i] < length:
-            is_fresh = (earlier[i] < 0) | (earlier[i] < places[i] - _MIN_PASSAGE)
+            is_fresh = (earlier[i] < 0) | (earlier[i] < places[i] - _ECHO)
             before[np.uint32(places[i] + 1)] += learned[i] * is_fresh
     for place in range(length):
         before[place + 1] += before[place]
     sign = 1 if len(weights) == 1 else -1
     best, passage = -np.inf, (0, 0)
-    size = (length + 1) // 2
+    size, handicap = (length + 1) // 2, 0.0
     while size:
         scale = sign / np.sqrt(size)
         for start in range(length - size + 1):
-            weight = (before[start + size] - before[start]) * scale
+            weight = (before[start + size] - before[start]) * scale - handicap
             if weight > best:
                 best, passage = weight, (start, start + size)
-        size = size // 2 if size >= 4 * _MIN_PASSAGE else 0
+        size = size // 2 if size >= 2 * _MIN_PASSAGE else 0
+        handicap += _HALVING_HANDICAP
     return passage
 
 

@@ -20,9 +20,8 @@ _HANDLE_CUES = (
 # Without a scheme, "www" or a path, only these endings tell a host from a missing space.
 _ENDINGS = "com net org info biz cn ru uk de io cc tv tk ly gl xyz top vip club site online shop"
 
-_DOT, _SLASH, _COLON, _AT, _DASH, _UNDERSCORE, _BLANK, _OPEN, _CLOSE, _W = b"./:@-_ ()w"
-_PHONE_DIGITS = range(7, 16)
-_MIN_PHONE, _MAX_PHONE = _PHONE_DIGITS[0], _PHONE_DIGITS[-1]
+_DOT, _COMMA, _SLASH, _COLON, _AT, _DASH, _UNDERSCORE, _BLANK, _OPEN, _CLOSE, _W = b".,/:@-_ ()w"
+_MIN_PHONE, _MAX_PHONE = 7, 15  # digits
 _MIN_HANDLE = 5
 
 Words = NDArray[np.int32]  # (words, longest + 1): sounds from last to first, then zeros
@@ -107,8 +106,13 @@ def _is_host(text: Glyphs, start: int, dot: int, end: int, endings: Words) -> bo
 @kernel
 def _mark_link(text: Glyphs, start: int, end: int) -> int:
     _assign(text, start, end, HOST)
+    if start > 3 and text[start - 1]["char"] == _SLASH and text[start - 3]["char"] == _COLON:
+        scheme = start - 3
+        while scheme > max(start - 8, 0) and _is_alphanumeric(text[scheme - 1]):
+            scheme -= 1
+        _assign(text, scheme, start, PATH)
     if end < len(text) and text[end]["char"] in (_SLASH, _COLON):
-        while end < len(text) and _BLANK < text[end]["char"] < 127 and text[end]["char"] != 44:
+        while end < len(text) and _BLANK < text[end]["char"] < 127 and text[end]["char"] != _COMMA:
             text[end]["role"] = PATH
             end += 1
     return end
