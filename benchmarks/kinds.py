@@ -99,6 +99,7 @@ def river_rate(corpus: Corpus, cut: Callable[[str], Sequence[str]]) -> float:
 
 def compare_kinds(folder: Path) -> None:
     print("| Corpus | Kind | Error % | Predicted/s | Tested, then learned/s |")
+    print("|---" * 5 + "|")
     for table in ("car", "nursery", "tic_tac_toe", "vote"):
         corpus = Corpus(folder / "tables" / f"{table}.jsonl")
         for kind in ("categorical", "spode", "aode", "tan", "network", "adaptive"):
@@ -116,6 +117,7 @@ def compare_kinds(folder: Path) -> None:
 def compare_attrs(folder: Path) -> None:
     """The default model on real texts, with made-up attrs."""
     print("| Corpus | Messages have | (1 - AUC) % | Error % | Log loss | Predicted/s |")
+    print("|---" * 6 + "|")
     for name in ("sms_en", "sms_zh", "comments_en"):
         corpus = Corpus(folder / f"{name}.jsonl")
         texts, labels = [row.text for row in corpus.rows], corpus.labels

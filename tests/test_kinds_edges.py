@@ -1,8 +1,11 @@
 """Odd input, explanations and the [model] settings."""
 
+import doctest
+import re
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -11,8 +14,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pytest import approx
 
 from streamnb.config.model import ModelSettings
+from streamnb.config.settings import Settings
 from streamnb.errors import InputError
 from streamnb.events import Message
+from streamnb.models.kinds import build_model
 from tests.support.kinds import (
     ATTRIBUTE_KINDS,
     TEXTBOOK_KINDS,
@@ -196,3 +201,11 @@ def test_settings_survive_json():
 def test_settings_load_without_numpy():
     program = "import sys, streamnb.config.model; sys.exit('numpy' in sys.modules)"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_the_examples_in_the_manual_run():
+    page = Path(__file__).parents[1] / "docs/models.md"
+    results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
+    assert results.attempted and not results.failed
+    for toml in re.findall(r"```toml\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL):
+        build_model(msgspec.convert(tomllib.loads(toml), Settings).model)

@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 from streamnb.events import Message
 from streamnb.models import super_parent
+from streamnb.models.base import PAGES
 from tests.support.kinds import (
     TEXTBOOK_KINDS,
     batch,
@@ -110,6 +111,21 @@ def test_mirrors_follow_the_changes_or_load_the_pages(kind):
             table.apply(page)
     assert_array_equal(predict(loader, PROBES), predict(model, PROBES))
     assert pages(loader) == pages(follower) == pages(model)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_pages_of_any_age_and_then_the_changes_give_the_model(kind):
+    model, loader, changes = empty(kind, 3), empty(kind, 3), []
+    for table in model.tables:
+        table.tracking = True
+    for step, _ in enumerate(churn(model, 8, steps=64)):
+        for table, copy in zip(model.tables, loader.tables, strict=True):
+            changes.append((copy, table.take_changes()))
+            for number in range(step, PAGES, 64):
+                copy.apply(table.page(number))
+    for copy, rows in changes:
+        copy.apply(rows)
+    assert_array_equal(predict(loader, PROBES), predict(model, PROBES))
 
 
 @pytest.mark.parametrize("kind", TEXTBOOK_KINDS)

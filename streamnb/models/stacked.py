@@ -18,9 +18,9 @@ from streamnb.models.blend import Blend, probabilities
 from streamnb.models.leave_out import strongest_first, weigh
 from streamnb.text.batch import Batch
 
-# The inputs are the text's logit, what the attrs add to their prior, and a bias. The attrs start
-# below 1 because they often repeat what the text says.
-_MEANS, _PRECISIONS = (1, 0.7, 0), (100, 4, 20)
+# The inputs are the text's logit and what the attrs add to their prior. The text's weight is held
+# at 1, because letting it drift ranked worse. The attrs often repeat the text, so they start lower.
+_MEANS, _PRECISIONS = (1, 0.6), (1e12, 4)
 _SMALLEST = 1e-300  # keeps the log of a probability finite
 
 
@@ -46,7 +46,7 @@ class Stacked:
         self._attrs = AttributeScores(len(settings.classes))
         self._stack = Blend(len(settings.classes), _MEANS, _PRECISIONS)
         self.tables = [*self.text.tables, *self._attrs.tables, self._stack.table]
-        self.fingerprint = f"{self.text.fingerprint} attrs-1"
+        self.fingerprint = f"{self.text.fingerprint} attrs-2"
 
     def predict(self, batch: Batch) -> Floats:
         probs = self.text.predict(batch)
@@ -88,10 +88,7 @@ class Stacked:
         pieces = [(describe(name, value), None) for name, value in attrs.items()]
         evidence = weigh(pieces, _log(self._combine(variants, text_probs)))
         if message.text:
-            power = float(self._stack.weights[0])
-            evidence += [
-                Evidence(e.text, e.odds**power, e.span) for e in self.text.explain(message)
-            ]
+            evidence += self.text.explain(message)
         return strongest_first(evidence)
 
     def _combine(self, messages: Sequence[Message], text_probs: Floats) -> Floats:
@@ -118,10 +115,8 @@ class Stacked:
 
     def _inputs(self, text_probs: Floats, scores: Scores) -> Floats:
         logs = _log(text_probs)
-        inputs = np.ones((*scores.prior.shape, len(_MEANS)))
-        inputs[:, :, 0] = logs[:, 1:] - logs[:, :1] if self._stack.heads == 1 else logs
-        inputs[:, :, 1] = scores.posterior - scores.prior
-        return inputs
+        text = logs[:, 1:] - logs[:, :1] if self._stack.heads == 1 else logs
+        return np.stack([text, scores.posterior - scores.prior], axis=2)
 
     def _encode(self, messages: Sequence[Message]) -> Codes:
         rows = [message.attrs or {} for message in messages]
