@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from streamnb.evaluation.replay import Outcomes
     from streamnb.events import Example
     from streamnb.files.options import FileOptions
+    from streamnb.models.decision import Policy
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
@@ -94,7 +95,6 @@ def evaluate(
     from streamnb.evaluation.replay import replay
     from streamnb.files.decoding import progress
     from streamnb.files.examples import read_examples
-    from streamnb.models.classifier import Classifier
     from streamnb.models.decision import Policy
 
     settings = sources.settings
@@ -116,15 +116,15 @@ def evaluate(
         interleave = examples.sorted_by_class and not keep_order
         if interleave:
             _notify("the rows are sorted by class, so they are interleaved; see --keep-order")
-        policy = Policy(settings.decision, examples.classes, settings.rules)
+        policy = Policy(settings.decision, examples.classes)
         for kind, model in models.items():
-            classifier = Classifier(_changed(model, classes=examples.classes))
+            model = _changed(model, classes=examples.classes)
             rows = examples.interleaved() if interleave else examples.in_order()
             with _score_writer(scores, examples.classes) as write:
                 rows_shown = progress(kind, len(examples), " rows", rows)
-                replayed = replay(rows_shown, classifier, policy, delay=delay, on_scored=write)
+                replayed = replay(rows_shown, model, delay=delay, on_scored=write)
             outcomes[kind] = replayed.after(skip)
-    _print_reports(outcomes, spam_rate, as_json=as_json)
+    _print_reports(outcomes, policy, spam_rate, as_json=as_json)
     if plot:
         _save_plot(outcomes, plot)
 
@@ -184,14 +184,14 @@ def _score_writer(
 
 
 def _print_reports(
-    outcomes: dict[str, Outcomes], spam_rate: float | None, *, as_json: bool
+    outcomes: dict[str, Outcomes], policy: Policy, spam_rate: float | None, *, as_json: bool
 ) -> None:
     from msgspec.json import encode
 
     from streamnb.evaluation.report import build_report
     from streamnb.evaluation.tables import compare, describe
 
-    reports = [build_report(kind, each, spam_rate) for kind, each in outcomes.items()]
+    reports = [build_report(kind, each, policy, spam_rate) for kind, each in outcomes.items()]
     if as_json:
         click.echo(b"\n".join(map(encode, reports)))
     else:

@@ -1,4 +1,4 @@
-"""Test, then train: each message is judged before its label is learned."""
+"""Test, then train: each message is scored before its label is learned."""
 
 from array import array
 from collections import deque
@@ -8,21 +8,30 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.events import Example
+from streamnb.config.model import ModelSettings
+from streamnb.events import Example, Message
 from streamnb.models.base import Floats, Ints
-from streamnb.models.classifier import Classifier
-from streamnb.models.decision import Policy
+from streamnb.models.kinds import build_model
+from streamnb.text.batch import Batch
 
 
 @dataclass(frozen=True)
 class Outcomes:
-    """One entry for each message, in the order judged."""
+    """One row for each message, in the order scored."""
 
     classes: tuple[str, ...]
     labels: Ints  # the true class
-    predicted: Ints  # the model's most probable class
-    scores: Floats
-    actions: Ints  # after warm-up, copies and rules
+    probs: Floats  # (messages, classes)
+
+    @property
+    def predicted(self) -> Ints:
+        predicted: Ints = self.probs.argmax(axis=1)
+        return predicted
+
+    @property
+    def scores(self) -> Floats:
+        scores: Floats = self.probs[:, 1:].sum(axis=1)
+        return scores
 
     @property
     def is_spam(self) -> NDArray[np.bool_]:
@@ -30,40 +39,36 @@ class Outcomes:
         return self.labels > 0
 
     def after(self, rows: int) -> "Outcomes":
-        rest = slice(rows, None)
-        return Outcomes(
-            self.classes,
-            self.labels[rest],
-            self.predicted[rest],
-            self.scores[rest],
-            self.actions[rest],
-        )
+        return Outcomes(self.classes, self.labels[rows:], self.probs[rows:])
 
 
 def replay(
     examples: Iterable[Example],
-    classifier: Classifier,
-    policy: Policy,
+    settings: ModelSettings,
     *,
     delay: int = 0,
     on_scored: Callable[[Example, list[float]], object] | None = None,
 ) -> Outcomes:
-    """A label is learned once `delay` more messages have been judged."""
-    labels, predicted, actions, scores = array("q"), array("q"), array("q"), array("d")
-    waiting: deque[Example] = deque()
+    """Start from an empty model. A label is learned once `delay` more messages are scored."""
+    model, classes = build_model(settings), settings.classes
+    labels, all_probs = array("q"), array("d")
+    waiting: deque[tuple[Batch, list[int]]] = deque()
+    in_window: deque[tuple[Message, list[int], list[bytes]]] = deque()
     for example in examples:
-        verdicts = policy.judge(classifier, [example.message])
-        [probs] = verdicts.probs.tolist()
-        labels.append(classifier.classes.index(example.label))
-        predicted.append(probs.index(max(probs)))
-        scores.append(verdicts.scores.item())
-        # Shadow mode caps the actions; what they would have been is the thing to measure.
-        actions.append(
-            (verdicts.actions if verdicts.uncapped is None else verdicts.uncapped).item()
-        )
+        batch = Batch([example.message])
+        [probs] = model.predict(batch).tolist()
+        all_probs.extend(probs)
+        labels.append(classes.index(example.label))
         if on_scored:
             on_scored(example, probs)
-        waiting.append(example)
-        if len(waiting) > delay:
-            classifier.learn([waiting.popleft()])
-    return Outcomes(classifier.classes, *map(np.asarray, (labels, predicted, scores, actions)))
+        waiting.append((batch, [labels[-1]]))
+        if len(waiting) <= delay:
+            continue
+        batch, label = waiting.popleft()
+        contribution = model.learn(batch, label)
+        if settings.window:
+            in_window.append((batch.messages[0], label, contribution))
+            if len(in_window) > settings.window:
+                oldest, label, contribution = in_window.popleft()
+                model.add(Batch([oldest]), label, contribution, -1)
+    return Outcomes(classes, np.asarray(labels), np.asarray(all_probs).reshape(-1, len(classes)))

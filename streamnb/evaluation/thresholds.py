@@ -7,7 +7,7 @@ import numpy as np
 from streamnb.config.settings import DecisionSettings
 from streamnb.evaluation.replay import Outcomes
 from streamnb.events import ACTIONS, ALLOW, BLOCK, REVIEW
-from streamnb.models.base import Floats, Ints
+from streamnb.models.base import Ints
 from streamnb.models.decision import Policy
 
 # (review_at, block_at). The first few move one of the two at a time, to show its effect alone.
@@ -28,27 +28,23 @@ class Tradeoff:
     spam_missed: float  # of spam: allowed without a review
 
 
-def tradeoffs(outcomes: Outcomes, spam_rate: float) -> list[Tradeoff]:
-    """The configured decision, then each of CHOICES. Empty without both clean and spam."""
+def tradeoffs(outcomes: Outcomes, policy: Policy, spam_rate: float) -> list[Tradeoff]:
+    """The policy's losses or thresholds, then each of CHOICES. Empty with only one class."""
     is_spam = outcomes.is_spam
     if is_spam.all() or not is_spam.any():
         return []
 
-    def measure(review_at: float | None, block_at: float | None, actions: Ints) -> Tradeoff:
+    def measure(review_at: float | None, block_at: float | None, chooser: Policy) -> Tradeoff:
+        actions = chooser.choose(outcomes.probs)
         clean, spam = _shares(actions[~is_spam]), _shares(actions[is_spam])
         reviewed = (1 - spam_rate) * clean[REVIEW] + spam_rate * spam[REVIEW]
         return Tradeoff(review_at, block_at, reviewed, clean[BLOCK], spam[BLOCK], spam[ALLOW])
 
-    probs = np.column_stack([1 - outcomes.scores, outcomes.scores])
-    return [
-        measure(None, None, outcomes.actions),
-        *(measure(*choice, _choose(probs, *choice)) for choice in CHOICES),
-    ]
-
-
-def _choose(probs: Floats, review_at: float, block_at: float) -> Ints:
-    settings = DecisionSettings(review_at=review_at, block_at=block_at)
-    return Policy(settings, ("clean", "spam")).choose(probs)
+    rows = [measure(None, None, policy)]
+    for review_at, block_at in CHOICES:
+        settings = DecisionSettings(review_at=review_at, block_at=block_at)
+        rows.append(measure(review_at, block_at, Policy(settings, outcomes.classes)))
+    return rows
 
 
 def _shares(actions: Ints) -> list[float]:

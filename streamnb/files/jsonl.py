@@ -2,18 +2,28 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 
 from streamnb.errors import InputError
-from streamnb.events import to_fields
+from streamnb.events import MAX_NAME_BYTES, MAX_TEXT_BYTES, Message, to_fields
 from streamnb.files.columns import choose_columns
 from streamnb.files.decoding import Lines
 from streamnb.files.rows import Row, Source, Unusable, check_message, place
 
 _MAX_SHAPES = 1000
 
+
+class _Usual(msgspec.Struct, forbid_unknown_fields=True, gc=False):
+    """The commonest object, read in one step. At 4 bytes a character it is within the limits."""
+
+    text: Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_TEXT_BYTES // 4)]
+    id: Annotated[str, msgspec.Meta(max_length=MAX_NAME_BYTES // 4)] | int = ""
+    label: str = ""
+
+
+_decode_usual = msgspec.json.Decoder(_Usual).decode
 _decode = msgspec.json.Decoder(dict[str, Any]).decode
 
 
@@ -26,7 +36,6 @@ class _Shape(msgspec.Struct):
     attrs: str | None
     author: str | None
     attributes: list[str]
-    text_only: bool
 
 
 def parse_object(line: str) -> dict[str, Any] | None:
@@ -43,34 +52,51 @@ def parse_object(line: str) -> dict[str, Any] | None:
 
 
 def read_json_lines(source: Source, lines: Lines) -> Iterator[Row]:
-    path = source.path
+    path, options = source.path, source.options
+    renamed = options.text_column or options.label_column or options.id_column
+    usual_keys = not (renamed or options.attr_columns)
     shapes: dict[tuple[str, ...], _Shape] = {}
+    is_first = True
     for number, line in lines:
-        row = parse_object(line)
-        if row is None:
-            if line.strip():
-                yield path, number, Unusable("", f"{place(path, number)}: not a JSON object"), ""
-            else:
-                source.tally.add("blank")
-            continue
-        keys = tuple(row)
-        if (shape := shapes.get(keys)) is None:
-            if len(shapes) == _MAX_SHAPES:
-                shapes.clear()
+        try:
+            usual = _decode_usual(line) if usual_keys else None
+        except msgspec.DecodeError:
+            usual = None
+        if usual:
+            yield path, number, Message(usual.text, None, str(usual.id)), usual.label.strip()
+        elif not line.strip():
+            source.tally.add("blank")
+        elif (row := parse_object(line)) is None:
+            yield path, number, Unusable("", f"{place(path, number)}: not a JSON object"), ""
+        else:
             try:
-                shape = shapes[keys] = _find_shape(row, source, number)
+                yield path, number, *_read_object(row, shapes, source, number)
             except InputError as error:
-                if not shapes:  # the first object stands for the file
+                if is_first and not shapes:  # keys that cannot be made out are the file's fault
                     raise
                 yield path, number, Unusable(str(row.get("id", "")), str(error)), ""
-                continue
-        try:
-            fields, label = _read_object(row, shape)
-        except ValueError as error:
-            problem = f"{place(path, number)}: {error}"
-            yield path, number, Unusable(str(row.get(shape.id or "id", "")), problem), ""
-        else:
-            yield path, number, check_message(fields, path, number), label
+        is_first = False
+
+
+def _read_object(
+    row: dict[Any, Any], shapes: dict[tuple[str, ...], _Shape], source: Source, line: int
+) -> tuple[Message | Unusable, str]:
+    keys = tuple(row)
+    if (shape := shapes.get(keys)) is None:
+        if len(shapes) == _MAX_SHAPES:
+            shapes.clear()
+        shape = shapes[keys] = _find_shape(row, source, line)
+
+    def as_text(key: str | None) -> str:
+        value = row.get(key)
+        if isinstance(value, list | dict):
+            raise InputError(f"{place(source.path, line)}: {key!r} must be a string or a number")
+        return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+    attrs = {key: row[key] for key in shape.attributes} or row.get(shape.attrs)
+    text, name, author = as_text(shape.text), as_text(shape.id), as_text(shape.author)
+    fields = to_fields(text=text, id=name, author=author, attrs=attrs)
+    return check_message(fields, source.path, line), as_text(shape.label).strip()
 
 
 def _find_shape(row: dict[str, Any], source: Source, line: int) -> _Shape:
@@ -82,27 +108,5 @@ def _find_shape(row: dict[str, Any], source: Source, line: int) -> _Shape:
         raise columns.unclear("text")
     key = {role: keys[column] for role, column in columns.roles.items()}.get
     attributes = [keys[column] for column in columns.attributes]
-    text_only = not (attributes or key("attrs") or key("author"))
     label = key("label") if source.needs_labels else None
-    return _Shape(key("text"), label, key("id"), key("attrs"), key("author"), attributes, text_only)
-
-
-def _read_object(row: dict[Any, Any], shape: _Shape) -> tuple[dict[bytes, bytes], str]:
-    """The message as a stream would hold it, and its label."""
-    fields = {
-        b"text": _as_text(row, shape.text).encode("utf-8", "surrogatepass"),
-        b"id": _as_text(row, shape.id).encode("utf-8", "surrogatepass"),
-    }
-    if not shape.text_only:
-        attrs = {key: row[key] for key in shape.attributes} or row.get(shape.attrs)
-        fields |= to_fields(attrs=attrs, author=_as_text(row, shape.author))
-    return fields, _as_text(row, shape.label).strip() if shape.label else ""
-
-
-def _as_text(row: dict[Any, Any], key: str | None) -> str:
-    value = row.get(key)
-    if isinstance(value, str):
-        return value
-    if isinstance(value, list | dict):
-        raise ValueError(f"{key!r} must be a string or a number")
-    return "" if value is None else json.dumps(value)
+    return _Shape(key("text"), label, key("id"), key("attrs"), key("author"), attributes)
