@@ -5,7 +5,11 @@ import signal
 import pytest
 import redis
 
+from streamnb.events import Example, Message
+from streamnb.service.training import train
+from streamnb.store.head import read_head
 from streamnb.store.keys import GROUP
+from streamnb.store.mirror import Mirror
 from tests.support import faults
 from tests.support.servers import RedisServer, wait_until
 from tests.support.site import Site
@@ -90,6 +94,19 @@ def test_labels_that_outlive_their_counts_are_learned_again(site):
     wait_until(lambda: site.client.exists(site.key("state")))
     site.wait_settled()
     assert len(site.ledger()) == 100
+    site.assert_counts_equal_ledger()
+
+
+def test_workers_finish_an_import_that_died_while_labels_keep_coming(site):
+    site.start_worker()
+    db, rows = site.database(), make_rows(100)
+    mirror = Mirror(db, db.settings.model)
+    mirror.sync()
+    examples = [Example(Message(row["text"], id=row["id"]), row["label"]) for row in rows]
+    train(mirror, examples, len(rows), "train", False, int)  # and no `settle`
+    live = iter(make_rows(3000, prefix="live"))
+    wait_until(lambda: site.label(next(live)) and not read_head(db).uncounted)
+    site.wait_settled()
     site.assert_counts_equal_ledger()
 
 

@@ -75,7 +75,9 @@ def test_a_window_counts_only_the_newest_labels(site):
     assert len(site.ledger()) == 400
 
 
-def test_labelling_new_messages_and_forgetting_them_restores_every_score(site):
+@pytest.mark.parametrize("window", [0, 280])
+def test_labelling_new_messages_and_forgetting_them_restores_every_score(site, window):
+    site.configure(f"[model]\nwindow = {window}")
     site.start_worker()
     site.teach(make_rows(300))
     probes = as_messages(make_rows(50, prefix="probe"))

@@ -44,7 +44,7 @@ class Replayer:
 
     def _should_start(self, labels_waiting: bool) -> bool:
         head, now = self._mirror.head, time.monotonic()
-        importing = head.uncounted and now_ms() - head.updated_at < _IMPORT_QUIET_MS
+        importing = now_ms() - head.deferred_at < _IMPORT_QUIET_MS
         if importing or not head.needs_replay:
             self._due_since = None
             return False

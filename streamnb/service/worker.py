@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any
 
 from streamnb.config.sources import Sources
-from streamnb.errors import InputError, MismatchError, RefusedError, UnavailableError
+from streamnb.errors import ConflictError, InputError, MismatchError, RefusedError, UnavailableError
 from streamnb.models.classifier import rehearse
 from streamnb.service.answering import MAX_BATCH_BYTES, Answerer
 from streamnb.service.counters import Counters
@@ -59,7 +59,7 @@ class Worker:
             try:
                 self._connect()
                 self._serve()
-            except (UnavailableError, MismatchError) as error:
+            except (UnavailableError, MismatchError, ConflictError) as error:
                 if isinstance(error, RefusedError) and not self._has_served:
                     raise
                 self._stand_down(error)

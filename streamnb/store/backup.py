@@ -34,7 +34,7 @@ class _Header(_Version):
 class _Row(msgspec.Struct):
     id: str
     record: Record
-    contribution: bytes | None  # None if the label is not counted
+    contribution: bytes | None  # None if the label has not been learned
 
 
 _to_lines = msgspec.json.Encoder().encode_lines
@@ -138,10 +138,10 @@ class Backup:
         lease.write([("HSET", "next_ledger", records), *indexes])
 
     def _stage_contributions(self, lease: Lease, classifier: Classifier, rows: list[_Row]) -> None:
-        counted = {row.id: row.contribution for row in rows if row.contribution is not None}
-        examples = [row.record.example() for row in rows if row.id in counted]
-        classifier.add(examples, list(counted.values()), 1)
-        lease.write([("HSET", "next_contributions", flatten(counted.items()))])
+        stored = {row.id: row.contribution for row in rows if row.contribution is not None}
+        counted = [r for r in rows if r.id in stored and r.record.seq > self.head.expired_seq]
+        classifier.add([r.record.example() for r in counted], [stored[r.id] for r in counted], 1)
+        lease.write([("HSET", "next_contributions", flatten(stored.items()))])
 
     def _verify(self) -> Head:
         digest = sha256()

@@ -74,6 +74,7 @@ class Head(msgspec.Struct):
     last_seq: int = 0  # labels are numbered as they enter the ledger
     expired_seq: int = 0  # those up to here have left the window
     uncounted: bool = False  # the ledger has changes that only a replay will bring in
+    deferred_at: int = 0  # ms; when a command last made such a change, meaning to replay itself
     disorder: Disorder = msgspec.field(default_factory=Disorder)
     sweep: Sweep = msgspec.field(default_factory=Sweep)
 

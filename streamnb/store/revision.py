@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from streamnb.store.counting import Recount
 from streamnb.store.counts import count_writes
 from streamnb.store.database import flatten
-from streamnb.store.head import Head
 from streamnb.store.lease import Lease, Write
 from streamnb.store.ledger import ACCURACY_WINDOW, Act, Record, encode, read_records, with_act
 from streamnb.store.mirror import Mirror
@@ -67,22 +67,27 @@ class Revision:
     def commit(self, *, defer_counting: bool = False, needs_replay: bool = False) -> None:
         """Write everything and release the lease. Deferred labels are left for a replay."""
         mirror, parent = self._mirror, self._mirror.head
-        head = parent.successor()
         records = {
             label_id: Record(self._before[label_id].seq if label_id in self._before else 0, acts)
             for label_id, acts in self._edited.items()
         }
         changed = [label_id for label_id in records if self._changes_model(label_id)]
         added = {i: records[i] for i in changed if records[i].acts and records[i].current.label}
-        for record in added.values():
-            head.last_seq += 1
-            record.seq = head.last_seq
-        writes = self.receipts.writes + _ledger_writes(records, changed, added)
+        for seq, record in enumerate(added.values(), parent.last_seq + 1):
+            record.seq = seq
+        writes, head = self.receipts.writes + _ledger_writes(records, changed, added), parent
         if changed or needs_replay:
             mirror.invalidate()
-            head.uncounted |= needs_replay or (defer_counting and bool(added))
-            writes += self._count(head, changed, {} if defer_counting else added)
-            writes += count_writes(mirror.classifier, parent, head)
+            head = parent.successor()
+            if needs_replay or (defer_counting and added):
+                head.uncounted, head.deferred_at = True, head.updated_at
+            recount = Recount(self._db, mirror.classifier, head)
+            recount.remove({i: self._before[i] for i in changed if i in self._before})
+            if not defer_counting:
+                recount.learn(recount.slide_window(added, set(changed)))
+            head.last_seq += len(added)
+            head.labels = mirror.classifier.label_counts
+            writes += recount.writes + count_writes(mirror.classifier, parent, head)
         self._db.script(
             "commit_labels",
             **vars(self.receipts) | {"writes": writes},
@@ -90,57 +95,11 @@ class Revision:
             parent=parent.token,
             outcome_limit=ACCURACY_WINDOW,
         )
-        if changed or needs_replay:
-            mirror.adopt(mirror.classifier, head)
+        mirror.adopt(mirror.classifier, head)
 
     def _changes_model(self, label_id: str) -> bool:
         before = self._before[label_id].acts if label_id in self._before else []
         return result_of(before, self._edited[label_id]) != "repeat"
-
-    def _count(self, head: Head, changed: Sequence[str], added: dict[str, Record]) -> list[Write]:
-        classifier = self._mirror.classifier
-        counts = classifier.label_counts
-        removed = self._subtract({i: self._before[i] for i in changed if i in self._before})
-        expired = self._expire(head, changed, added)
-        contributions = classifier.learn([record.example() for record in added.values()])
-        if classifier.model.order_matters:
-            for record in removed.values():
-                label = record.example().label
-                head.disorder.note_removed(label, counts, record.seq, self._mirror.head.last_seq)
-                counts[label] -= 1
-            for record in added.values():
-                counts[record.example().label] += 1
-                head.disorder.note_learned(record.example().label, counts)
-            head.disorder.expired += len(expired)
-        head.labels = classifier.label_counts
-        return [
-            ("HDEL", "contributions", [*removed, *expired]),
-            ("HSET", "contributions", flatten(zip(added, contributions, strict=True))),
-        ]
-
-    def _subtract(self, records: dict[str, Record]) -> dict[str, Record]:
-        """Unlearn those that are counted, and return them."""
-        stored = zip(records, self._db.hash_values("contributions", list(records)), strict=True)
-        contributions = {label_id: value for label_id, value in stored if value is not None}
-        counted = {label_id: records[label_id] for label_id in contributions}
-        examples = [record.example() for record in counted.values()]
-        self._mirror.classifier.add(examples, list(contributions.values()), -1)
-        return counted
-
-    def _expire(self, head: Head, changed: Sequence[str], added: dict[str, Record]) -> list[str]:
-        """Make room in the window: unlearn the oldest labels, then drop the first of `added`."""
-        counted = sum(self._mirror.classifier.label_counts.values())
-        excess = counted + len(added) - head.settings.window
-        if not head.settings.window or excess <= 0:
-            return []
-        in_window = ("ZRANGE", self._db.key["order"], f"({head.expired_seq}", "+inf", "BYSCORE")
-        oldest = map(bytes.decode, self._db.call(*in_window, "LIMIT", 0, excess + len(changed)))
-        ids = [label_id for label_id in oldest if label_id not in changed][:excess]
-        leaving = read_records(self._db, ids)
-        expired = list(self._subtract(leaving))
-        leaving |= {label_id: added.pop(label_id) for label_id in list(added)[: excess - len(ids)]}
-        head.expired_seq = max(record.seq for record in leaving.values())
-        return expired
 
 
 def result_of(before: Sequence[Act], after: Sequence[Act]) -> str:

@@ -196,7 +196,9 @@ class Site:
             for label_id, record in part.items()
             if record.current.label and record.seq > mirror.head.expired_seq
         }
-        assert db.call("HLEN", db.key["contributions"]) == len(standing)
+        ledger = self.ledger()
+        assert len(standing) == min(len(ledger), mirror.head.settings.window or len(ledger))
+        assert {i.decode() for i in db.call("HKEYS", db.key["contributions"])} <= ledger.keys()
         expected = Classifier(mirror.head.settings)
         expected.add(list(standing.values()), db.hash_values("contributions", list(standing)), 1)
         assert mirror.head.labels == expected.label_counts

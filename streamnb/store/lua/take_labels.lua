@@ -17,8 +17,13 @@ local count = crashes >= 2 and 1 or args.count
 local parked, bytes = {}, 0
 local due = call('ZRANGE', key.parked_due, 0, now, 'BYSCORE', 'LIMIT', 0, count)
 for _, id in ipairs(due) do
-  parked[#parked + 1] = call('HGET', key.parked, id)
-  bytes = bytes + #parked[#parked]
+  local label = call('HGET', key.parked, id)
+  if label then
+    parked[#parked + 1], bytes = label, bytes + #label
+  else
+    call('ZREM', key.parked_due, id)
+  end
+  if bytes >= MAX_BYTES then break end
 end
 
 local unfinished = oldest_unfinished(key.messages)
