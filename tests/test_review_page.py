@@ -74,6 +74,22 @@ def test_keys_label_skip_and_undo(site, visit):
     assert second not in site.ledger()
 
 
+def test_every_text_of_a_campaign_is_on_screen_and_can_be_left_out(site, visit):
+    site.configure(SETTINGS)
+    worker = site.start_worker()
+    offer = "Earn money from home every day, no experience needed, just call"
+    texts = {"a": f"{offer} 555 0101", "b": f"{offer} 555 0199", "c": f"Beware: {offer} 555 0101"}
+    hold(site, *({"id": name, "text": text} for name, text in reversed(texts.items())))
+    page = visit(worker.address)
+    expect(page.locator(f"{SELECTED} .text")).to_have_count(3)
+    assert set(page.locator(".text").all_inner_texts()) == set(texts.values())
+    expect(page.locator("ins").first).to_be_visible()
+    page.locator(".variant", has_text="Beware").get_by_role("checkbox").uncheck()
+    page.keyboard.press("2")
+    expect(page.locator(".text")).to_have_text([texts["c"]])
+    assert site.ledger() == {"a": "spam", "b": "spam"}
+
+
 def test_text_stays_text_and_evidence_is_marked(site, visit):
     site.configure(SETTINGS)
     worker = site.start_worker()

@@ -1,6 +1,6 @@
 """What a moderator is shown. It is worked out when they look, so verdicts pay nothing for it."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -11,15 +11,13 @@ import numpy as np
 from streamnb.events import Action, Attrs, Message, batched
 from streamnb.models.base import Evidence, Floats
 from streamnb.service.judge import Judge
-from streamnb.service.triage import Campaign, fold_copies, most_useful_first
+from streamnb.service.triage import PAGE_ROWS, Campaign, fold_copies, most_useful_first, with_audits
 from streamnb.store import queue
 from streamnb.store.database import entry_time
 from streamnb.store.ledger import Act, read_records
 from streamnb.store.lookup import Edit, fetch_messages, find_edits
 from streamnb.store.queue import Place
 
-PAGE_ROWS = 10
-_AUDIT_EVERY = 5  # rows
 _SPARE_ROWS = 100  # offered for claiming, since other moderators may be claiming at this moment
 
 
@@ -97,7 +95,7 @@ class Review:
         audited = self._read(self._list("audit", passed_over)[:_SPARE_ROWS])
         sample = [_alone(edit, audit=True) for edit in audited]
         held = self._by_usefulness(self._list("review", passed_over)) if source == "review" else []
-        offered = list(islice(_mixed(held, sample), _SPARE_ROWS))
+        offered = list(islice(with_audits(held, sample), _SPARE_ROWS))
         granted = queue.claim_rows(self._db, holder, [row.ids for row in offered], PAGE_ROWS)
         return self._show([offered[index] for index in granted])
 
@@ -174,13 +172,6 @@ class Review:
 
 def _alone(edit: Edit, audit: bool) -> _Candidate:
     return _Candidate(Campaign([[0]], 1), [edit], audit)
-
-
-def _mixed(held: list[_Candidate], sample: list[_Candidate]) -> Iterator[_Candidate]:
-    """Audit rows have fixed places, so that whether one is labelled owes nothing to its score."""
-    rest, audits = iter(held), iter(sample)
-    while rows := [*islice(rest, _AUDIT_EVERY - 1), *islice(audits, 1)]:
-        yield from rows
 
 
 def _versions(message_id: str, edits: Sequence[Edit], acts: Sequence[Act]) -> list[Edit]:

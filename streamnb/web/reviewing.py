@@ -9,8 +9,8 @@ from msgspec import Meta
 from streamnb.events import MAX_NAME_BYTES, match_class
 from streamnb.service import moderation
 from streamnb.service.moderation import Labelled
-from streamnb.service.review import PAGE_ROWS, Found, Item, Review, Row
-from streamnb.service.triage import MAX_ROW_MESSAGES
+from streamnb.service.review import Found, Item, Review, Row
+from streamnb.service.triage import MAX_ROW_MESSAGES, PAGE_ROWS
 from streamnb.service.worker import Worker
 from streamnb.store.exchange import Decision
 from streamnb.store.queue import Place, claim_rows
