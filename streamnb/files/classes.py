@@ -46,7 +46,7 @@ class LabelNames:
             return tuple(self._given)
         if self._found.keys() <= {*HAM_AND_SPAM, *_NAMELESS}:
             return HAM_AND_SPAM
-        keys = sorted(self._found, key=lambda key: (_MEANING.get(key, 0.5), key))
+        keys = sorted(self._found, key=lambda key: (_MEANING.get(key) != 0, key == "spam", key))
         return tuple(key if key in HAM_AND_SPAM else self._found[key] for key in keys)
 
     def class_indices(self) -> list[int]:

@@ -85,7 +85,9 @@ def _read_object(
     if (shape := shapes.get(keys)) is None:
         if len(shapes) == _MAX_SHAPES:
             shapes.clear()
-        shape = shapes[keys] = _find_shape(row, source, line)
+        # Once the first object has shown that they exist, attributes may be missing.
+        absent = dict.fromkeys(source.options.attr_columns if shapes else ())
+        shape = shapes[keys] = _find_shape(absent | row, source, line)
 
     def as_text(key: str | None) -> str:
         value = row.get(key)
@@ -93,7 +95,7 @@ def _read_object(
             raise InputError(f"{place(source.path, line)}: {key!r} must be a string or a number")
         return value if isinstance(value, str) else "" if value is None else json.dumps(value)
 
-    attrs = {key: row[key] for key in shape.attributes} or row.get(shape.attrs)
+    attrs = {key: row.get(key) for key in shape.attributes} or row.get(shape.attrs)
     text, name, author = as_text(shape.text), as_text(shape.id), as_text(shape.author)
     fields = to_fields(text=text, id=name, author=author, attrs=attrs)
     return check_message(fields, source.path, line), as_text(shape.label).strip()

@@ -110,7 +110,11 @@ def _has_label(record: Record, sample: Sample) -> bool:
             if is_class_word(cell) and cell.strip().casefold() != "no":  # short for "number"
                 return True
         # "spam" can also be the name of a column of 0 and 1.
-        elif any(row.cell(column).casefold() in HAM_AND_SPAM for row in sample if row != record):
+        elif any(
+            row.cell(column).casefold() in HAM_AND_SPAM
+            for row in sample
+            if row.cells != record.cells
+        ):
             return True
     return False
 
@@ -144,7 +148,7 @@ def _infer_label(columns: Columns, body: Sample, *, required: bool) -> None:
 
 def _infer_text(columns: Columns, body: Sample) -> None:
     likely = columns.unused
-    if len(likely) > 1:
+    if len(columns.names) > 2 or (likely and "id" in columns.roles):
         likely = [column for column in likely if _holds_prose(body, column)]
     if len(likely) != 1:
         raise columns.unclear("text")

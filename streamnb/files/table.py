@@ -99,7 +99,7 @@ class Table:
             else self._fit_cells(record, columns)
         )
         if cells is None:
-            problem = f"{len(record.cells)} cells, where other rows have {len(columns.names)}"
+            problem = f"{len(columns.names)} cells are expected, and this has {len(record.cells)}"
             return Unusable("", f"{place(path, record.line)}: {problem}"), ""
         fields = {role.encode(): cells[column].strip().encode() for role, column in roles.items()}
         if columns.attributes:
