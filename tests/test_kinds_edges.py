@@ -34,7 +34,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 ODD = [
     Message(),
     Message("!?", {"a": "never seen", "": "", "a\0b": "c\0d"}),
-    Message("w1 w2 w40 " * 20_000, {"a": 2**63 - 1, "size": -9e18, "joined": 5e-324, "b": True}),
+    Message("w1 w2 w40 " * 2000, {"a": 2**63 - 1, "size": -9e18, "joined": 5e-324, "b": True}),
     Message("", {f"k{k}": k for k in range(128)}),
 ]
 

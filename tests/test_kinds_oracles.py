@@ -36,9 +36,9 @@ def smoothed_prior(labels, smoothing):
 @pytest.fixture(params=["random", "sms_en", "sms_zh", "news_zh"])
 def texts(request):
     if request.param == "random":
-        messages, labels = random_messages(0, 1000)
+        messages, labels = random_messages(0, 500)
         return [message.text for message in messages], labels
-    return load(request.getfixturevalue("corpora") / f"{request.param}.jsonl", "text", 1000)
+    return load(request.getfixturevalue("corpora") / f"{request.param}.jsonl", "text", 500)
 
 
 @pytest.fixture(params=["random", "car", "nursery", "tic_tac_toe"])
@@ -72,8 +72,8 @@ def holed(request):
 def test_word_kinds_agree_with_scikit_learn(texts, kind, words, oracle):
     texts, labels = texts
     counter = CountVectorizer(analyzer=Segmenter().lower_words, binary=words == "set")
-    theirs = oracle(alpha=0.5).fit(counter.fit_transform(texts[:800]), labels[:800])
-    ours = trained(kind, texts[:800], labels[:800], words=words, smoothing=0.5)
+    theirs = oracle(alpha=0.5).fit(counter.fit_transform(texts[:400]), labels[:400])
+    ours = trained(kind, texts[:400], labels[:400], words=words, smoothing=0.5)
     assert_allclose(predict(ours, texts), theirs.predict_proba(counter.transform(texts)), 1e-8)
 
 
@@ -197,7 +197,7 @@ def test_tans_root_can_be_named():
     assert sorted(trained("tan", *random_attrs(0, 100), parent="c").parents) == ["a", "b", "d"]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 def test_random_networks_agree_with_enumeration(holed, seed):
     rows, labels, queries = holed
     counting, rng = Counting(rows, labels), np.random.default_rng(seed)

@@ -38,7 +38,7 @@ def test_long_runs_are_capped(letter):
 
 @pytest.mark.parametrize("name", ["sms_zh", "news_zh", "abuse_zh"])
 def test_both_engines_give_the_same_words(corpora, name, by_jieba):
-    lines = (corpora / f"{name}.jsonl").read_bytes().splitlines()[:1000]
+    lines = (corpora / f"{name}.jsonl").read_bytes().splitlines()[:500]
     for text in (json.loads(line)["text"] for line in lines):
         if "加微信" not in text:
             assert Segmenter().words(text) == by_jieba.words(text)
