@@ -20,16 +20,15 @@ _NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".gz", ".bz2", ".xz", 
 def progress(
     description: str, total: int | None, unit: str, items: Iterable[Any] | None = None
 ) -> "tqdm[Any]":
-    """A bar on stderr, shown if that is a terminal and the work takes a while."""
+    """A bar on stderr, shown once the work has lasted a second."""
     return tqdm(
         items,
         desc=description,
         total=total,
         unit=unit,
         unit_scale=True,
-        delay=0.5,
+        delay=1,
         leave=False,
-        disable=None,
     )
 
 
