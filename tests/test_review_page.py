@@ -54,10 +54,11 @@ def visit(browser):
 
 
 def test_keys_label_skip_and_undo(site, visit):
-    site.configure(SETTINGS)
+    site.configure(f"[review]\naudit_share = 0\nmax_items = 12\n{RULES}")
     worker = site.start_worker()
-    hold(site, *as_messages(make_rows(12)))
+    hold(site, *as_messages(make_rows(15)))
     page = visit(worker.address)
+    expect(page.locator("#dropped")).to_contain_text("dropped 3 older messages")
     expect(page.locator(".row")).to_have_count(10)
     page.fill("#name", "mei")
     first, second, third = page.locator(".facts > :first-child").all_inner_texts()[:3]

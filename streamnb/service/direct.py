@@ -46,7 +46,7 @@ def _answer_part(worker: Worker, questions: Sequence[Question]) -> list[dict[str
         worker.writer.remember(
             Answered([messages[row] for row in kept], _rows(verdicts, kept), version, size)
         )
-    worker.counters.count_actions(verdicts.actions, verdicts.scores)
+    worker.counters.count_actions(verdicts.actions, verdicts.scores, verdicts.uncapped)
     results = verdicts.as_dicts(messages)
     for question, result in zip(questions, results, strict=True):
         result["id"], result["model"] = result["id"] or None, str(version)

@@ -87,6 +87,8 @@ class Endpoint:
             return refusal_response(refusal)
         except StreamnbError as error:
             return refusal_response(RefusalError.of(error))
+        except RecursionError:
+            return refusal_response(RefusalError(400, "bad_json", "the body is nested too deeply"))
 
     def _parse(self, body: bytes) -> Any:
         try:
@@ -98,7 +100,7 @@ class Endpoint:
                 return self._decode(_repaired(body))
         except msgspec.ValidationError as error:
             raise RefusalError(422, "bad_request", str(error)) from None
-        except (ValueError, RecursionError) as error:
+        except ValueError as error:
             raise RefusalError(400, "bad_json", f"the body is not JSON: {error}") from None
 
 

@@ -5,5 +5,7 @@
 local now = now_ms()
 for _, item in ipairs(args.items) do
   local id, queue, stored = unpack(item)
-  if call('HSETNX', key.queue, id, stored) == 1 then call('ZADD', key['queue_' .. queue], now, id) end
+  if call('HSETNX', key.queue, id, stored) == 1 then
+    call('ZADD', key['queue_' .. queue], now, id)
+  end
 end

@@ -34,6 +34,11 @@ export class Desk {
     return this.#done.length > 0;
   }
 
+  // Labels that the worker has yet to confirm.
+  get unsent() {
+    return this.#done.filter((action) => !action.undo);
+  }
+
   get #holdsClaims() {
     return this.view === "review" || this.view === "audit";
   }
@@ -101,14 +106,17 @@ export class Desk {
     this.#onChange();
     this.#later(async () => {
       if (!action.undo) return;
+      let decisions;
       try {
-        await call("undo", { undo: action.undo, by: action.by });
+        decisions = await call("undo", { undo: action.undo, by: action.by });
       } catch (error) {
         if (error.code !== "cannot_undo") this.#done.push(action);
         throw error;
       }
       this.status = { say: () => words.undone };
-      if (action.view !== "found") this.#bringBack(action.row);
+      // Where a colleague has since relabelled part of it, the rest comes round in a new row.
+      const isWhole = decisions.length === tickedItems(action.row).length;
+      if (isWhole && action.view !== "found") this.#bringBack(action.row);
       await this.#renewClaims();
       await this.#refill();
     });
@@ -166,8 +174,7 @@ export class Desk {
   }
 
   async #refill() {
-    const isLast = this.#done.every((action) => action.undo);
-    if (!isLast) return; // or rows whose labels are yet to be sent would be handed out again
+    if (this.unsent.length) return; // or their rows would be handed out again
     if (this.view === "found" || !this.rows.length) await this.#load();
     else this.summary = await call("summary");
   }
@@ -175,7 +182,7 @@ export class Desk {
   async #renewClaims() {
     if (!this.#holdsClaims) return;
     const rows = [...this.rows];
-    const unsent = this.#done.filter((action) => !action.undo).map((action) => action.row);
+    const unsent = this.unsent.map((action) => action.row);
     const claimed = [...rows, ...unsent].map((row) => ids(allItems(row)));
     const kept = await call("claims", { desk: this.#id, rows: claimed });
     // A lost row stays where it is: to remove it would slide another under the next key.
@@ -184,7 +191,7 @@ export class Desk {
 
   #remove(row) {
     const index = this.rows.indexOf(row);
-    this.rows.splice(index, 1);
+    this.rows = this.rows.filter((other) => other !== row);
     if (row === this.selected) this.selected = this.rows[index] ?? this.rows[0] ?? null;
     this.isLoading = !this.rows.length;
     this.#onChange();

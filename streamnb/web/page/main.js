@@ -57,7 +57,9 @@ function drawRows() {
   if (nodes.length !== list.children.length || nodes.some((node, i) => node !== list.children[i])) {
     list.replaceChildren(...nodes);
   }
-  if (desk.selected !== lastSelected) rowNodes.get(desk.selected)?.scrollIntoView({ block: "nearest" });
+  if (desk.selected !== lastSelected) {
+    rowNodes.get(desk.selected)?.scrollIntoView({ block: "nearest" });
+  }
   lastSelected = desk.selected;
 }
 
@@ -145,7 +147,10 @@ $("#language").onclick = () => {
   draw();
 };
 $("#name").value = desk.name = localStorage.getItem("name") ?? "";
-$("#name").oninput = ({ target }) => localStorage.setItem("name", (desk.name = target.value.trim()));
+$("#name").oninput = ({ target }) => {
+  desk.name = target.value.trim();
+  localStorage.setItem("name", desk.name);
+};
 $("#undo").onclick = () => desk.undo();
 $("#forget").onclick = () => desk.forget();
 $("#older").onclick = () => desk.showOlder();
@@ -154,7 +159,10 @@ for (const tab of document.querySelectorAll("[data-view]")) {
 }
 addEventListener("keydown", onKey);
 addEventListener("pagehide", () => desk.leave());
-for (const type of ["keydown", "pointermove"]) addEventListener(type, () => (lastTouched = Date.now()));
+addEventListener("beforeunload", (event) => desk.unsent.length && event.preventDefault());
+for (const type of ["keydown", "pointermove"]) {
+  addEventListener(type, () => (lastTouched = Date.now()));
+}
 
 translatePage();
 draw();

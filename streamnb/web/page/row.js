@@ -12,7 +12,7 @@ import {
 import { formatTime, words } from "./words.js";
 
 export const CLASS_KEYS = [..."1234567890"];
-const SIGNALS_SHOWN = 6;
+const SIGNALS_SHOWN = 4;
 
 export const allItems = (row) => row.variants.flatMap((variant) => variant.items);
 export const tickedItems = (row) =>
@@ -31,7 +31,7 @@ export function drawRow(row, classes, onLabel) {
 function drawOpinion(row) {
   const { opinion } = row;
   const count = allItems(row).length;
-  const tag = (className, ...content) => element("span", { className: `tag ${className}` }, content);
+  const tag = (look, ...content) => element("span", { className: `tag ${look}` }, content);
   const signals = opinion?.evidence.filter((piece) => !piece.span && isTelling(piece)) ?? [];
   return element(
     "div",
@@ -46,10 +46,12 @@ function drawOpinion(row) {
     count > 1 && tag("copies", words.copies(count)),
     signals
       .slice(0, SIGNALS_SHOWN)
-      .map(({ text, odds }) => tag(leaning(odds), ...plain(text), ` ${formatOdds(odds)}`)),
+      .map(({ text, odds }) => tag(leaning(odds), ...signalName(text), ` ${formatOdds(odds)}`)),
     element("span", { className: "warning lost-notice" }, words.lost),
   );
 }
+
+const signalName = (text) => plain(Object.hasOwn(words.signals, text) ? words.signals[text] : text);
 
 function drawButtons(row, classes, onLabel) {
   const buttons = classes.map((name, index) => {

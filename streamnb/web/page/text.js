@@ -3,7 +3,7 @@
 // Characters that draw nothing or reorder their neighbours. Emoji keep their joiners.
 const HIDDEN = /((?![\t\n\r]|\u200d\p{Extended_Pictographic})[\p{Cf}\p{Cc}])/u;
 const STRONG_ODDS = 2;
-const FAINT_ODDS = 1.1;
+const FAINT_ODDS = 1.25;
 
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 const wordsOf = (text) => Array.from(segmenter.segment(text), ({ segment }) => segment);
