@@ -70,7 +70,9 @@ def read_simplified() -> dict[str, str]:
         lines = files("opencc").joinpath(f"dictionary/{name}.txt").read_text("utf-8").splitlines()
         return {line.split()[0]: line.split()[1] for line in lines}
 
-    steps = read("HKVariantsRev") | read("TWVariantsRev") | read("TSCharacters")
+    variants = read("HKVariantsRev") | read("TWVariantsRev")
+    del variants["么"]  # Taiwan's 幺, but also the simplified 麼
+    steps = variants | read("TSCharacters")
     steps = {char: plain for char, plain in steps.items() if char != plain}
     simplified = {}
     for char in steps:

@@ -41,8 +41,8 @@ _PRIOR = {
 }
 
 # A passage is the worst of many, so it must clear a bar, in log odds, that rises with their number.
-_BAR = 1.2
-_BAR_PER_LOG_SHARE = 0.7
+_BAR = 1.3
+_BAR_PER_LOG_SHARE = 0.5
 _FADE = 3.0  # how fast a passage stops mattering below the bar
 
 
@@ -126,18 +126,24 @@ class Adaptive:
         return self._calibration.apply(logits) if self._is_binary else logits
 
     def _log_odds(self, features: Features) -> float:
-        """Of one message's not being in the first class."""
-        [logits] = self._logits(features)
-        return float(logits[0] if len(logits) == 1 else np.logaddexp.reduce(logits[1:]) - logits[0])
+        return _against_first(self._logits(features)[0])
 
 
 @kernel
 def _heed_passages(whole: Floats, passage: Floats, shares: Floats) -> None:
-    """Raise each class's odds against the first to what a passage claims, where that is more."""
-    first = 0 if whole.shape[1] == 1 else 1
+    """Raise the odds against the first class to what a passage claims, where that is more."""
     for row in range(len(whole)):
-        bar = _BAR - _BAR_PER_LOG_SHARE * np.log(shares[row])
-        for head in range(first, whole.shape[1]):
-            claim = passage[row, head] - first * passage[row, 0] - bar
-            claim = min(claim, _FADE * claim) + first * whole[row, 0]
-            whole[row, head] = max(whole[row, head], claim)
+        claim = _against_first(passage[row]) - _BAR + _BAR_PER_LOG_SHARE * np.log(shares[row])
+        gain = max(min(claim, _FADE * claim) - _against_first(whole[row]), 0.0)
+        whole[row, 0] += gain if whole.shape[1] == 1 else -gain
+
+
+@kernel
+def _against_first(logits: Floats) -> float:
+    """One message's log odds of not being in the first class."""
+    if len(logits) == 1:
+        return float(logits[0])
+    others = logits[1]
+    for head in range(2, len(logits)):
+        others = np.logaddexp(others, logits[head])
+    return float(others - logits[0])

@@ -17,8 +17,8 @@ from streamnb.text.sketch import KEYS, sketch
 _SHORT = 20  # characters other than spaces; a Han character counts twice
 _SHARED_KEYS = 2  # one can be chance, or a stock phrase
 # Clean labels vote against a key, so one wrong label cannot hold up all of a bank's notices.
-# It takes this many to cancel one other label: a lone clean look-alike does not free a campaign.
-_CLEAN_LABELS_TO_CANCEL = 2
+# It takes this many to cancel one other label: a few clean look-alikes do not free a campaign.
+_CLEAN_LABELS_TO_CANCEL = 16
 
 
 @dataclass

@@ -33,7 +33,7 @@ def explain(
     text: str,
     folded: Folded,
     features: Features,
-    suspicion: NDArray[np.float32],
+    suspicion: NDArray[np.int32],
     log_odds: Callable[[Features], float],
 ) -> list[Evidence]:
     """`suspicion` is a rough weight for each feature, to choose the pieces worth trying."""

@@ -17,17 +17,24 @@ from streamnb.text.features import VIEWS, Features
 
 Rows = NDArray[np.int32]
 Errors = NDArray[np.int16]  # (messages, heads)
-Weights = NDArray[np.float32]  # (heads, 3, features): by BAYES, RARITY and LEARNED
-BAYES, RARITY, LEARNED = range(3)
+Weights = NDArray[np.int32]  # (heads, 3, features): by PLAIN, RARE and LEARNED
+# Naive Bayes's log ratio; the same, discounted the commoner the feature is; what errors taught.
+PLAIN, RARE, LEARNED = range(3)
 
 # A text is read twice: whole, and just its most suspicious passage.
 WHOLE, PASSAGE = range(2)
 
 # The scores of a reading: two for each view, then those that pool the views.
 VIEW_BAYES, VIEW_LEARNED = 0, VIEWS
-ALL_LEARNED, ALL_BAYES, EMPHATIC, EXTREMES, PEAK, NOVELTY, SIZE, BIAS, SCORES = range(
-    2 * VIEWS, 2 * VIEWS + 9
-)
+ALL_LEARNED = 2 * VIEWS
+ALL_BAYES = ALL_LEARNED + 1  # undiscounted
+EMPHATIC = ALL_LEARNED + 2  # Bayes with its weights squared, so that the strong ones stand out
+EXTREMES = ALL_LEARNED + 3  # the strongest Bayes weight for, plus the strongest against
+PEAK = ALL_LEARNED + 4  # the strongest learned weight for
+NOVELTY = ALL_LEARNED + 5  # the share of features never seen
+SIZE = ALL_LEARNED + 6
+BIAS = ALL_LEARNED + 7
+SCORES = ALL_LEARNED + 8
 
 _ONE = np.float32(1)
 _SMOOTHING = 0.75  # imagined sightings of each feature, shared out like its view's counts
@@ -39,9 +46,10 @@ _MARGIN, _SHARPNESS = 1.0, 1.5  # a label still teaches until it is right by abo
 # With this many imagined features no step exceeds 0.113, so 10 million squares fit in 32 bits.
 _EXTRA_FEATURES = 30
 _UNIT = np.float32(2**-15)
+_FIXED = np.float32(2**11)  # weights are fixed-point, because sums of integers vectorise
 _ERROR_UNIT = 2.0**-14
 _MIN_PASSAGE = 64  # glyphs; a shorter text is only halved
-_HALVING_HANDICAP = 0.1  # small passages are many and noisy, so a larger one wins a close call
+_HALVING_HANDICAP = 0.25  # small passages are many and noisy, so a larger one wins a close call
 _ECHO = 16  # glyphs within which a repeat adds nothing to the search for a passage
 _TABLE_BYTES = 1 << 26  # for two classes; more classes may take twice as much
 _EVERYWHERE = 1 << 30
@@ -80,11 +88,11 @@ class Tallies:
             _count(self.slots.rows, self.totals.rows, slots, earlier, at, label, error, sign)
         self._touch(features)
 
-    def suspicion(self, features: Features) -> NDArray[np.float32]:
+    def suspicion(self, features: Features) -> Weights:
         """How much each feature of a single message speaks against the first class, roughly."""
-        weights = np.empty((self.heads, 3, len(features.slots)), np.float32)
+        weights = np.empty((self.heads, 3, len(features.slots)), np.int32)
         _weigh(self.slots.rows, self.totals.rows, features.slots, features.offsets[0], weights)
-        learned: NDArray[np.float32] = weights[0, LEARNED]
+        learned: Weights = weights[0, LEARNED]
         return learned if self.heads == 1 else -learned
 
     def _touch(self, features: Features) -> None:
@@ -107,7 +115,7 @@ def _read(
     errors: Errors,
 ) -> None:
     heads = errors.shape[1]
-    weights = np.empty((heads, 3, len(slots)), np.float32)
+    weights = np.empty((heads, 3, len(slots)), np.int32)
     for row in range(len(lengths)):
         at = offsets[row]
         _weigh(rows, totals, slots, at, weights)
@@ -136,21 +144,19 @@ def _weigh(rows: Rows, totals: Ints, slots: Rows, at: Ints, weights: Weights) ->
     """Weigh one message's features. Fetching is apart from arithmetic, so that both overlap."""
     classes, heads = totals.shape[1], len(weights)
     first, last = at[0], at[VIEWS]
-    fetched = np.empty((5, last - first), np.float32)
+    fetched = np.zeros((5, last - first), np.float32)
     seen, own, rest, errors, squares = fetched[0], fetched[1], fetched[2], fetched[3], fetched[4]
     slots = slots[first:last]
+    for label in range(classes):  # a loop this short keeps many cache misses in flight
+        for i in range(len(slots)):
+            seen[i] += np.float32(rows[np.uint32(slots[i]), np.uint32(label)])
     for head in range(heads):
         label = classes - heads + head
         for i in range(len(slots)):
             slot = np.uint32(slots[i])
-            if head == 0:
-                total = rows[slot, 0] + rows[slot, 1]
-                for other in range(2, classes):
-                    total += rows[slot, other]
-                seen[i] = total
-            own[i] = rows[slot, label]
-            errors[i] = rows[slot, classes + head]
-            squares[i] = np.uint32(rows[slot, classes + heads + head])
+            own[i] = rows[slot, np.uint32(label)]
+            errors[i] = rows[slot, np.uint32(classes + head)]
+            squares[i] = np.uint32(rows[slot, np.uint32(classes + heads + head)])
         for view in range(VIEWS):
             share = _share(totals[view], label)
             per_own = np.float32(1 / (_SMOOTHING * share))
@@ -158,17 +164,16 @@ def _weigh(rows: Rows, totals: Ints, slots: Rows, at: Ints, weights: Weights) ->
             for i in range(np.uint64(at[view] - first), np.uint64(at[view + 1] - first)):
                 rest[i] = _ONE + (seen[i] - own[i]) * per_rest
                 own[i] = _ONE + own[i] * per_own
-        bayes = weights[head, BAYES, first:last]
-        rarity = weights[head, RARITY, first:last]
+        plain, rare = weights[head, PLAIN, first:last], weights[head, RARE, first:last]
         learned = weights[head, LEARNED, first:last]
-        for i in range(len(bayes)):
-            bayes[i] = _logarithm(own[i] / rest[i])
-        for i in range(len(bayes)):
-            rarity[i] = _ONE / np.sqrt(np.sqrt(max(seen[i], _ONE)))
-        for i in range(len(bayes)):
-            moved = errors[i] * _UNIT * np.sqrt(rarity[i] / (squares[i] * _UNIT + _DAMPING))
-            start = _BAYES_START * bayes[i] * rarity[i] * rarity[i]
-            learned[i] = (_NEUTRAL_WEIGHT + abs(bayes[i])) * moved + start
+        for i in range(len(slots)):
+            bayes = _logarithm(own[i] / rest[i])
+            rarity = _ONE / np.sqrt(np.sqrt(max(seen[i], _ONE)))
+            moved = errors[i] * _UNIT * np.sqrt(rarity / (squares[i] * _UNIT + _DAMPING))
+            start = _BAYES_START * bayes * rarity * rarity
+            plain[i] = np.int32(bayes * _FIXED)
+            rare[i] = np.int32(bayes * rarity * _FIXED)
+            learned[i] = np.int32(((_NEUTRAL_WEIGHT + abs(bayes)) * moved + start) * _FIXED)
 
 
 @kernel
@@ -183,7 +188,7 @@ def _find_passage(
     weights: Weights, places: Rows, earlier: Rows, at: Ints, length: int
 ) -> tuple[int, int]:
     """Of the text's halves, quarters and so on, the one that speaks most against class 0."""
-    before = np.zeros(length + 1, np.float64)  # the weight of everything before each place
+    before = np.zeros(length + 1, np.int64)  # the weight of everything before each place
     learned = weights[0, LEARNED]
     for i in range(np.uint64(at[0]), np.uint64(at[VIEWS])):
         if places[i] < length:
@@ -195,7 +200,7 @@ def _find_passage(
     best, passage = -np.inf, (0, 0)
     size, handicap = (length + 1) // 2, 0.0
     while size:
-        scale = sign / np.sqrt(size)
+        scale = sign / (_FIXED * np.sqrt(size))
         for start in range(length - size + 1):
             weight = (before[start + size] - before[start]) * scale - handicap
             if weight > best:
@@ -218,32 +223,33 @@ def _score(
     weights: Weights, places: Rows, earlier: Rows, at: Ints, start: int, end: int, scores: Floats
 ) -> None:
     """Sum up one head's weights between two places."""
-    zero = np.float32(0)
     in_views = np.empty(VIEWS, np.int64)
+    low, high = np.int32(start), np.int32(end)
     in_all = novel = 0
     scores[ALL_LEARNED:] = 0
     for view in range(VIEWS):
-        count = 0
-        plain = rare = emphatic = learned = highest = lowest = peak = zero
+        count = plain = rare = emphatic = learned = 0
+        highest = lowest = peak = np.int32(0)
         for i in range(np.uint64(at[view]), np.uint64(at[view + 1])):
-            counts = (earlier[i] < start) & (start <= places[i]) & (places[i] < end)
-            bayes = weights[BAYES, i] * np.float32(counts)
-            moved = weights[LEARNED, i] * np.float32(counts)
-            discounted = bayes * weights[RARITY, i]
+            counts = (earlier[i] < low) & (low <= places[i]) & (places[i] < high)
+            mask = -np.int32(counts)  # a branch would stop the loop from vectorising
+            bayes = np.int32(weights[PLAIN, i] & mask)
+            discounted = np.int32(weights[RARE, i] & mask)
+            moved = np.int32(weights[LEARNED, i] & mask)
             count += counts
             novel += counts & (bayes == 0)
             plain += bayes
             rare += discounted
-            emphatic += discounted * abs(discounted)
+            emphatic += np.int32(discounted * abs(discounted))
             learned += moved
             highest, lowest, peak = max(highest, bayes), min(lowest, bayes), max(peak, moved)
-        scale = 1 / np.sqrt(count + 1)
+        scale = 1 / (_FIXED * np.sqrt(count + 1))
         scores[VIEW_BAYES + view] = rare * scale
-        scores[VIEW_LEARNED + view] = learned
+        scores[VIEW_LEARNED + view] = learned / _FIXED
         scores[ALL_BAYES] += plain * scale / VIEWS
-        scores[EMPHATIC] += emphatic * scale / VIEWS
-        scores[EXTREMES] += (highest + lowest) / VIEWS
-        scores[PEAK] += peak / VIEWS
+        scores[EMPHATIC] += emphatic * scale / (_FIXED * VIEWS)
+        scores[EXTREMES] += (highest + lowest) / (_FIXED * VIEWS)
+        scores[PEAK] += peak / (_FIXED * VIEWS)
         in_views[view] = count
         in_all += count
     for view in range(VIEWS):

@@ -50,7 +50,7 @@ _LOOK_ALIKES, _SEPARATED, _HAN_DIGITS = 1 << 3, 1 << 4, 1 << 5
 
 _FIRST_SYLLABLE = 0x110000  # past every code point
 _SPELLED_OUT = 4  # lone characters in a row, as in "f r e e"
-_FULL_STOP = ord(".")
+_FULL_STOP, _APOSTROPHE = b".'"
 
 
 class Folded(NamedTuple):
@@ -188,7 +188,9 @@ def _drop_fillers(text: Glyphs) -> bool:
             splits_han = min(before["kind"], after["kind"]) >= HAN
             is_filler = splits_han or (5 * spaces >= 3 * solids and not ends_word)
         elif glyph["kind"] == PUNCTUATION:
-            is_filler = tally[glyph["char"] % 256] >= max(3, solids / 3)
+            splits_word = LOWER <= before["kind"] < HAN and LOWER <= after["kind"] < HAN
+            is_common = tally[glyph["char"] % 256] >= max(3, solids / 3)
+            is_filler = is_common or (splits_word and glyph["char"] != _APOSTROPHE)
         else:  # a full stop between two fillers is the text's own
             is_own = glyph["char"] == _FULL_STOP and gap == 2 and after["kind"] < DIGIT
             is_filler = glyph["kind"] == SYMBOL and not is_own
