@@ -4,6 +4,7 @@ docs/detection.md tells how it works and what it measures.
 """
 
 from collections.abc import Iterator, Sequence
+from math import exp, log
 
 import numpy as np
 
@@ -114,19 +115,24 @@ class Adaptive:
         batch = Batch([message])
         [(_, features)] = self._extract(batch)
         suspicion = self._tallies.suspicion(features)
-        return explain(message.text, batch.folded, features, suspicion, self._log_odds)
+        evidence = explain(message.text, batch.folded, features, suspicion, self._log_odds)
+        gain = self._log_odds(features) - self._log_odds(features, passages=False)
+        if gain > 0:
+            evidence.append(Evidence("a passage that is worse than the whole", exp(gain)))
+        return sorted(evidence, key=lambda piece: -abs(log(piece.odds)))
 
     def _extract(self, batch: Batch, limit: int = 1 << 30) -> Iterator[tuple[slice, Features]]:
         return extract(batch.folded, self._tallies.bits, limit)
 
-    def _logits(self, features: Features) -> Floats:
+    def _logits(self, features: Features, *, passages: bool = True) -> Floats:
         scores, shares, _ = self._tallies.read(features)
         logits = self._whole.logits(scores[WHOLE])
-        _heed_passages(logits, self._passage.logits(scores[PASSAGE]), shares)
+        if passages:
+            _heed_passages(logits, self._passage.logits(scores[PASSAGE]), shares)
         return self._calibration.apply(logits) if self._is_binary else logits
 
-    def _log_odds(self, features: Features) -> float:
-        return _against_first(self._logits(features)[0])
+    def _log_odds(self, features: Features, *, passages: bool = True) -> float:
+        return _against_first(self._logits(features, passages=passages)[0])
 
 
 @kernel

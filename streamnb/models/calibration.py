@@ -18,11 +18,13 @@ _BINS = 96
 _BIN_WIDTH = 0.25  # log odds
 _SUREST = 0.25  # the share of each side's scores in which wrong labels are counted
 _MOST_NOISE = 0.1
+_EXCUSED = 3  # so few disagreements may well be the model's own mistakes
 # The curve's terms: the slopes below and above zero, a step between them, and a shift.
 _IDENTITY = (1.0, 1.0, 0.0, 0.0)
 _PRECISIONS = (25.0, 25.0, 6.0, 25.0)
-_LEAST_SLOPE = 0.3
-_ROUNDS = 6
+_LEAST_SLOPE = 0.1
+_MOST_ROUNDS = 20
+_SETTLED = 0.02
 
 
 class Calibration:
@@ -74,7 +76,7 @@ def _noise(counts: Ints) -> float:
     wrong = low_wrong + high_wrong
     return float(
         min(
-            max(wrong - np.sqrt(wrong) - 2, 0.0) / (low_seen + high_seen + 1),
+            max(wrong - _EXCUSED, 0.0) / (low_seen + high_seen + 1),
             (low_wrong + np.sqrt(low_wrong) + 1) / (low_seen + 1),
             (high_wrong + np.sqrt(high_wrong) + 1) / (high_seen + 1),
             _MOST_NOISE,
@@ -102,8 +104,8 @@ def _fit(counts: Ints) -> Floats:
     noise, size = _noise(counts), len(_IDENTITY)
     curve, system = np.empty(size), np.empty((size, size + 1))
     for i in range(size):
-        curve[i] = _IDENTITY[i]
-    for _ in range(_ROUNDS):
+        curve[i] = _LEAST_SLOPE * _IDENTITY[i]  # from a steep curve, the first step overshoots
+    for _ in range(_MOST_ROUNDS):
         for i in range(size):
             for j in range(size):
                 system[i, j] = _PRECISIONS[i] * (i == j)
@@ -111,15 +113,29 @@ def _fit(counts: Ints) -> Floats:
         for row in range(_BINS):
             seen = counts[row, 0] + counts[row, 1]
             if seen:
-                _observe(
-                    system, curve, (row + 0.5 - _BINS / 2) * _BIN_WIDTH, seen, counts[row, 1], noise
-                )
-        _eliminate(system)
-        for i in range(size):
-            curve[i] += min(max(system[i, size] / system[i, i], -1.0), 1.0)
-        curve[0], curve[1] = max(curve[0], _LEAST_SLOPE), max(curve[1], _LEAST_SLOPE)
-        curve[2] = max(curve[2], -min(curve[0], curve[1]))  # so that the curve always rises
+                middle = (row + 0.5 - _BINS / 2) * _BIN_WIDTH
+                _observe(system, curve, middle, seen, counts[row, 1], noise)
+        if _advance(curve, system) < _SETTLED:
+            break
+    curve[2] = max(curve[2], -min(curve[0], curve[1]))  # so that the curve always rises
     return curve
+
+
+@kernel
+def _advance(curve: Floats, system: Floats) -> float:
+    """Take one step, holding a slope that presses on its floor. Returns the step's size."""
+    size = len(curve)
+    for slope in range(2):
+        if curve[slope] <= _LEAST_SLOPE and system[slope, size] < 0:
+            system[slope, slope] *= 1e9
+    _eliminate(system)
+    largest = 0.0
+    for i in range(size):
+        largest = max(largest, abs(system[i, size] / system[i, i]))
+    for i in range(size):
+        curve[i] += system[i, size] / system[i, i] / max(largest, 1.0)
+    curve[0], curve[1] = max(curve[0], _LEAST_SLOPE), max(curve[1], _LEAST_SLOPE)
+    return largest
 
 
 @kernel

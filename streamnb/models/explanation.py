@@ -18,6 +18,7 @@ from streamnb.text.words import word_spans
 
 _MOST_PIECES = 24  # each costs one more scoring of the text
 _NEGLIGIBLE = 0.01  # log odds
+_DECISIVE = 30
 _HIDDEN = np.iinfo(np.int32).max
 _CONTACT_NAMES = {contacts.HOST: "link", contacts.PHONE: "phone number", contacts.HANDLE: "handle"}
 
@@ -46,9 +47,8 @@ def explain(
         earlier = features.earlier.copy()
         earlier[piece.features] = _HIDDEN
         effects.append((intact - log_odds(features._replace(earlier=earlier)), piece))
-    effects.sort(key=lambda pair: -abs(pair[0]))
     return [
-        Evidence(piece.text, exp(effect), piece.span)
+        Evidence(piece.text, exp(min(max(effect, -_DECISIVE), _DECISIVE)), piece.span)
         for effect, piece in effects
         if abs(effect) > _NEGLIGIBLE
     ]

@@ -225,7 +225,7 @@ def _score(
     """Sum up one head's weights between two places."""
     in_views = np.empty(VIEWS, np.int64)
     low, high = np.int32(start), np.int32(end)
-    in_all = novel = 0
+    in_all = novel = np.int64(0)
     scores[ALL_LEARNED:] = 0
     for view in range(VIEWS):
         count = plain = rare = emphatic = learned = 0

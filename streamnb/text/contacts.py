@@ -22,6 +22,7 @@ _ENDINGS = "com net org info biz cn ru uk de io cc tv tk ly gl xyz top vip club 
 
 _DOT, _COMMA, _SLASH, _COLON, _AT, _DASH, _UNDERSCORE, _BLANK, _OPEN, _CLOSE, _W = b".,/:@-_ ()w"
 _MIN_PHONE, _MAX_PHONE = 7, 15  # digits
+_FULL_PHONE = 10  # digits after which a gap starts another number
 _MIN_HANDLE = 5
 
 Words = NDArray[np.int32]  # (words, longest + 1): sounds from last to first, then zeros
@@ -54,14 +55,13 @@ def _mark(glyphs: Glyphs, bounds: NDArray[np.int64], cues: Words, endings: Words
                 continue
             end, dot, plain = _read_name(text, start)
             before = text[start - 1] if start else text[start]
+            is_mention = before["char"] == _AT and end - start > 2
+            stands_out = not plain or before["kind"] == HAN or before["char"] == _COLON
+            may_be_handle = stands_out and end - start >= _MIN_HANDLE
             if dot and _is_host(text, start, dot, end, endings):
                 end = _mark_link(text, start, end)
-            elif before["char"] == _AT and end - start > 2:
-                _assign(text, start, end, HANDLE)
-            elif (not plain or before["kind"] == HAN or before["char"] == _COLON) and (
-                end - start >= _MIN_HANDLE and _follows_cue(text, start, cues)
-            ):
-                _assign(text, start, end, HANDLE)
+            elif is_mention or (may_be_handle and _follows_cue(text, start, cues)):
+                _assign(text, start, end, np.int64(HANDLE))
             elif not plain:
                 end = _mark_numbers(text, start, end, cues)
             start = end
@@ -105,12 +105,12 @@ def _is_host(text: Glyphs, start: int, dot: int, end: int, endings: Words) -> bo
 
 @kernel
 def _mark_link(text: Glyphs, start: int, end: int) -> int:
-    _assign(text, start, end, HOST)
+    _assign(text, start, end, np.int64(HOST))
     if start > 3 and text[start - 1]["char"] == _SLASH and text[start - 3]["char"] == _COLON:
         scheme = start - 3
         while scheme > max(start - 8, 0) and _is_alphanumeric(text[scheme - 1]):
             scheme -= 1
-        _assign(text, scheme, start, PATH)
+        _assign(text, scheme, start, np.int64(PATH))
     if end < len(text) and text[end]["char"] in (_SLASH, _COLON):
         while end < len(text) and _BLANK < text[end]["char"] < 127 and text[end]["char"] != _COMMA:
             text[end]["role"] = PATH
@@ -125,9 +125,9 @@ def _mark_numbers(text: Glyphs, start: int, end: int, cues: Words) -> int:
     while i < end:
         last, digits = _read_number(text, i)
         if digits >= _MIN_HANDLE and _follows_cue(text, i, cues):
-            _assign(text, i, last, HANDLE)
+            _assign(text, i, last, np.int64(HANDLE))
         elif _MIN_PHONE <= digits <= _MAX_PHONE:
-            _assign(text, i, last, PHONE)
+            _assign(text, i, last, np.int64(PHONE))
         i = max(last, i + 1)
     return max(i, end)
 
@@ -139,9 +139,9 @@ def _read_number(text: Glyphs, start: int) -> tuple[int, int]:
     for i in range(start, len(text)):
         if text[i]["kind"] == DIGIT:
             end, digits = i + 1, digits + 1
-        elif not 0 < digits < 10 or i - end > 1:
-            break
-        elif text[i]["char"] not in (_DASH, _BLANK, _OPEN, _CLOSE):
+            continue
+        is_spacer = text[i]["char"] in (_DASH, _BLANK, _OPEN, _CLOSE)
+        if not (is_spacer and 0 < digits < _FULL_PHONE and i - end < 2):
             break
     return end, digits
 

@@ -15,7 +15,7 @@ from streamnb.text.characters import DIGIT, HAN, SPACE, UPPER
 from streamnb.text.contacts import HOST
 from streamnb.text.fold import DISGUISES, Folded, Glyphs
 
-VERSION = 1  # raise it with any change here, in fold.py or in contacts.py that moves a feature
+VERSION = 1  # raise it with any change here, in fold.py, contacts.py or sketch.py
 
 VIEWS = 7
 WORDS, PAIRS, LETTERS, GRAMS, RAW, SHAPE, DETAILS = range(VIEWS)

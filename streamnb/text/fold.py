@@ -122,7 +122,7 @@ def _look_up(
 def _drop_separators(text: Glyphs) -> bool:
     """Drop the fillers from spelled-out stretches, or from all of a text that is riddled."""
     solids = lone = intrusions = longest = chain = 0
-    previous = -1
+    previous = np.int64(-1)
     for i in range(len(text)):
         if text[i]["kind"] >= DIGIT:
             solids += 1
