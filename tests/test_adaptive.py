@@ -157,7 +157,7 @@ def test_a_disguise_is_evidence_once_spam_has_used_it():
 
 
 def test_evidence_quotes_the_text_as_it_was_written(trained):
-    text = "ｊａｃｋ\u200bｐｏｔ mother 开会發票"
+    text = "ｊａｃｋ\u200bｐｏｔ winner mother 开会發票 casino prize"
     evidence = trained.explain(Message(text))
     odds = {e.text: e.odds for e in evidence}
     assert min(odds["ｊａｃｋ\u200bｐｏｔ"], odds["發票"]) > 1 > max(odds["mother"], odds["开会"])
