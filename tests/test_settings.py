@@ -46,7 +46,7 @@ def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
     [
         ("[model]\nknd = 'tan'", "knd"),
         ("[modle]", "modle"),
-        ("[model]\nkind = 'deep'", "model.kind"),
+        ("[model]\nkind = 'deep'", "model.kind.*one of adaptive"),
         ("[model]\nsmoothing = -1", "model.smoothing"),
         ("[model]\nsmoothing = nan", "model.smoothing"),
         ("[model]\nclasses = ['ham']", "classes"),

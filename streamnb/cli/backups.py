@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from streamnb.cli.common import count_by_class, opened_database, progress, with_sources
+from streamnb.cli.common import count_by_class, opened_database, with_sources
 from streamnb.errors import StreamnbError
 
 if TYPE_CHECKING:
@@ -17,11 +17,12 @@ if TYPE_CHECKING:
 @with_sources
 def export(sources: "Sources", path: Path) -> None:
     """Write the labels and the model to a backup file. Workers may keep running."""
+    from streamnb.progress import progress
     from streamnb.store import backup
 
-    with opened_database(sources) as db, progress("Exporting") as advance:
+    with opened_database(sources) as db, progress("Exporting") as bar:
         try:
-            labels = backup.export(db, path, advance)
+            labels = backup.export(db, path, bar.update)
         except OSError as error:
             raise StreamnbError(f"cannot write {path}: {error.strerror}") from None
     click.echo(f"Wrote {labels:,} labels from {db} to {path}")
@@ -35,6 +36,7 @@ def export(sources: "Sources", path: Path) -> None:
 def restore(sources: "Sources", path: Path) -> None:
     """Load a backup into a namespace that has no labels."""
     from streamnb.models.classifier import rehearse
+    from streamnb.progress import progress
     from streamnb.service.rebuilding import settle
     from streamnb.store.backup import Backup
     from streamnb.store.mirror import Mirror
@@ -47,11 +49,11 @@ def restore(sources: "Sources", path: Path) -> None:
         read_server_facts(db).check()
         mirror = Mirror(db, settings)
         mirror.prepare()
-        with progress("Restoring", backup.size) as advance:
-            backup.restore(db, settings, advance)
+        with progress("Restoring", backup.size) as bar:
+            backup.restore(db, settings, bar.update)
         mirror.sync()
         if mirror.head.uncounted:
             click.echo("The backup's counts do not fit, so its labels are relearned", err=True)
-            with progress("Learning") as advance:
-                settle(mirror, advance)
+            with progress("Learning") as bar:
+                settle(mirror, bar.update)
         click.echo(f"Restored {count_by_class(mirror.head.labels)} to {db}")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from streamnb.cli.common import opened_database, printable, progress, with_sources
+from streamnb.cli.common import opened_database, printable, with_sources
 from streamnb.cli.file_options import with_file_options
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ def classify(
         message.id = message.fingerprint()
         rows = [message]
     to_json_lines = msgspec.json.Encoder().encode_lines
-    with opened_database(sources) as db, progress("Classifying") as advance:
+    with opened_database(sources) as db:
         if (head := read_head(db)) is None:
             click.echo(f"Nothing has been learned yet in {db}", err=True)
         judge = Judge(Mirror(db, head.settings) if head else EmptyMirror(db))
@@ -71,7 +71,6 @@ def classify(
                 sys.stdout.buffer.write(to_json_lines(verdicts))
             else:
                 click.echo("\n".join(_lines(verdicts, with_id=path is not None)))
-            advance(len(batch))
 
 
 def _verdicts(

@@ -1,4 +1,4 @@
-"""What commands share: their options, their Redis, and their progress bars."""
+"""What commands share: their options, their Redis, and how they print."""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -92,15 +92,6 @@ def mirror_for_learning(db: "Database", sources: "Sources") -> "Mirror":
     open_namespace(mirror)
     rehearse(mirror.head.settings)
     return mirror
-
-
-@contextmanager
-def progress(description: str, total: int | None = None) -> Iterator[Callable[[int], object]]:
-    """A bar on stderr, for work that lasts. Yields what advances it."""
-    from tqdm import tqdm
-
-    with tqdm(desc=description, total=total, unit=" rows", delay=1, leave=False) as bar:
-        yield bar.update
 
 
 def printable(text: str) -> str:

@@ -93,9 +93,9 @@ def evaluate(
     From an empty model, each row is scored and then learned.
     """
     from streamnb.evaluation.replay import replay
-    from streamnb.files.decoding import progress
     from streamnb.files.examples import read_examples
     from streamnb.models.decision import Policy
+    from streamnb.progress import progress
 
     settings = sources.settings
     names = [name.strip() for group in kinds for name in group.split(",")] or [settings.model.kind]

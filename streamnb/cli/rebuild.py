@@ -7,7 +7,6 @@ import click
 from streamnb.cli.common import (
     count_by_class,
     opened_database,
-    progress,
     settings_in_force,
     with_sources,
 )
@@ -25,6 +24,7 @@ def rebuild(sources: "Sources") -> None:
     on meanwhile, and new labels wait in their stream.
     """
     from streamnb.models.classifier import rehearse
+    from streamnb.progress import progress
     from streamnb.service import rebuilding
     from streamnb.store.mirror import Mirror
 
@@ -32,6 +32,6 @@ def rebuild(sources: "Sources") -> None:
         settings = settings_in_force(db, sources)
         rehearse(settings)
         Mirror(db, settings).prepare()
-        with progress("Learning", db.call("ZCARD", db.key["order"])) as advance:
-            head = rebuilding.rebuild(db, settings, advance).head
+        with progress("Learning", db.call("ZCARD", db.key["order"])) as bar:
+            head = rebuilding.rebuild(db, settings, bar.update).head
         click.echo(f"Rebuilt the {settings.kind} model from {count_by_class(head.labels)} in {db}")

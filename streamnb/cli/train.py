@@ -10,7 +10,6 @@ from streamnb.cli.common import (
     mirror_for_learning,
     opened_database,
     printable,
-    progress,
     settings_in_force,
     with_sources,
 )
@@ -38,6 +37,7 @@ def train(
 ) -> None:
     """Learn labelled files. Repeating it changes nothing."""
     from streamnb.files.examples import read_examples
+    from streamnb.progress import progress
     from streamnb.service import training
     from streamnb.service.rebuilding import settle
 
@@ -47,11 +47,11 @@ def train(
     ):
         click.echo(printable(examples.summary))
         mirror = mirror_for_learning(db, sources)
-        with progress("Storing", len(examples)) as advance:
+        with progress("Storing", len(examples)) as bar:
             rows, total = examples.interleaved(), len(examples)
-            results = training.train(mirror, rows, total, by, override, advance)
-        with progress("Learning") as advance:
-            settle(mirror, advance)
+            results = training.train(mirror, rows, total, by, override, bar.update)
+        with progress("Learning") as bar:
+            settle(mirror, bar.update)
         kept = results.pop("kept", 0)
         click.echo(f"Labels: {count_by_class({'learned': 0} | results)}")
         if kept:

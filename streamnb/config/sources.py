@@ -6,13 +6,16 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
-from streamnb.config.model import Section
+from streamnb.config.model import Kind, Section
 from streamnb.config.settings import Settings
 from streamnb.errors import InputError
+from streamnb.events import ACTIONS
+
+_CHOICES = {"kind": get_args(Kind), "action": ACTIONS, "max_action": ACTIONS}
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,10 @@ class Sources:
         try:
             return msgspec.convert(self._given, Settings, strict=False)
         except msgspec.ValidationError as error:
-            raise InputError(f"bad setting: {str(error).replace('`$.', '`')}") from None
+            problem = str(error).replace("`$.", "`")
+            if choices := _CHOICES.get(problem.rpartition(".")[2].rstrip("`")):
+                problem += f"; it is one of {', '.join(choices)}"
+            raise InputError(f"bad setting: {problem}") from None
 
     def names(self, section: str, key: str | None = None) -> bool:
         """Whether the user set this key, or any key of the section, rather than leaving it."""

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +15,6 @@ Lines = Iterator[tuple[int, str]]
 
 _LINES_PER_UPDATE = 2048
 _NOT_TEXT = (".xlsx", ".xls", ".ods", ".parquet", ".zip", ".gz", ".bz2", ".xz", ".zst")
-
-
-def progress(
-    description: str, total: int | None, unit: str, items: Iterable[Any] | None = None
-) -> "tqdm[Any]":
-    """A bar on stderr, shown once the work has lasted a second."""
-    return tqdm(
-        items,
-        desc=description,
-        total=total,
-        unit=unit,
-        unit_scale=True,
-        delay=1,
-        leave=False,
-    )
 
 
 def read_text(path: Path, encoding: str) -> str:

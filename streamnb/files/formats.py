@@ -6,11 +6,12 @@ from itertools import chain
 from pathlib import Path
 
 from streamnb.errors import InputError
-from streamnb.files.decoding import Lines, progress, read_lines
+from streamnb.files.decoding import Lines, read_lines
 from streamnb.files.jsonl import parse_object, read_json_lines
 from streamnb.files.plain import read_folder, read_text_lines
 from streamnb.files.rows import STDIN, Row, Source, place
 from streamnb.files.table import Table
+from streamnb.progress import progress
 
 _FORMAT_OF_SUFFIX = {
     ".jsonl": "jsonl",

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from streamnb.errors import InputError
 from streamnb.events import to_fields
-from streamnb.files.decoding import Lines, progress, read_text
+from streamnb.files.decoding import Lines, read_text
 from streamnb.files.rows import Row, Source, check_message, place
+from streamnb.progress import progress
 
 
 def read_text_lines(source: Source, lines: Lines) -> Iterator[Row]:
