@@ -41,10 +41,7 @@ _PRIOR = {
     tallies.BIAS: (0, 1),
 }
 
-# A passage is the worst of many, so it must clear a bar, in log odds, that rises with their number.
-_BAR = 1.3
-_BAR_PER_LOG_SHARE = 0.5
-_FADE = 3.0  # how fast a passage stops mattering below the bar
+_FADE = 3.0  # how fast a passage stops mattering below its bar
 
 
 class Adaptive:
@@ -90,10 +87,10 @@ class Adaptive:
         records = np.empty(len(batch), self._contribution)
         for rows, features in self._extract(batch, _LEARNED_GLYPHS):
             part = records[rows]
-            scores, shares, part["errors"] = self._tallies.read(features, known[rows])
+            scores, bars, part["errors"] = self._tallies.read(features, known[rows])
             logits, part["whole"] = self._whole.test_then_learn(scores[WHOLE], known[rows])
             claims, part["passage"] = self._passage.test_then_learn(scores[PASSAGE], known[rows])
-            _heed_passages(logits, claims, shares)
+            _heed_passages(logits, claims, bars)
             part["bin"] = Calibration.bins(logits[:, 0])
         if self._is_binary:
             self._calibration.add(records["bin"], known, 1)
@@ -125,10 +122,10 @@ class Adaptive:
         return extract(batch.folded, self._tallies.bits, limit)
 
     def _logits(self, features: Features, *, passages: bool = True) -> Floats:
-        scores, shares, _ = self._tallies.read(features)
+        scores, bars, _ = self._tallies.read(features)
         logits = self._whole.logits(scores[WHOLE])
         if passages:
-            _heed_passages(logits, self._passage.logits(scores[PASSAGE]), shares)
+            _heed_passages(logits, self._passage.logits(scores[PASSAGE]), bars)
         return self._calibration.apply(logits) if self._is_binary else logits
 
     def _log_odds(self, features: Features, *, passages: bool = True) -> float:
@@ -136,10 +133,10 @@ class Adaptive:
 
 
 @kernel
-def _heed_passages(whole: Floats, passage: Floats, shares: Floats) -> None:
+def _heed_passages(whole: Floats, passage: Floats, bars: Floats) -> None:
     """Raise the odds against the first class to what a passage claims, where that is more."""
     for row in range(len(whole)):
-        claim = _against_first(passage[row]) - _BAR + _BAR_PER_LOG_SHARE * np.log(shares[row])
+        claim = _against_first(passage[row]) - bars[row]
         gain = max(min(claim, _FADE * claim) - _against_first(whole[row]), 0.0)
         whole[row, 0] += gain if whole.shape[1] == 1 else -gain
 

@@ -16,7 +16,7 @@ from streamnb.models.slots import SlotTable
 
 Terms = NDArray[np.int16]  # (heads, inputs + 2): a label's inputs, curvature and target
 
-# These units leave room in 64 bits for 100 million labels.
+# These units leave room in 64 bits for 10 million labels.
 _INPUT_UNIT = 2.0**-7
 _INPUT_LIMIT = 32.0
 _CURVATURE_UNIT = 2.0**-14

@@ -13,7 +13,7 @@ from streamnb.jit import kernel
 from streamnb.models.base import Floats, Ints
 from streamnb.models.blend import head_count
 from streamnb.models.slots import SlotTable
-from streamnb.text.features import VIEWS, Features
+from streamnb.text.features import DETAILS, VIEWS, Features
 
 Rows = NDArray[np.int32]
 Errors = NDArray[np.int16]  # (messages, heads)
@@ -51,13 +51,14 @@ _ERROR_UNIT = 2.0**-14
 _MIN_PASSAGE = 64  # glyphs; a shorter text is only halved
 _HALVING_HANDICAP = 0.25  # small passages are many and noisy, so a larger one wins a close call
 _ECHO = 16  # glyphs within which a repeat adds nothing to the search for a passage
+_BAR, _BAR_PER_LOG_PART = 1.25, 0.5  # log odds
 _TABLE_BYTES = 1 << 26  # for two classes; more classes may take twice as much
 _EVERYWHERE = 1 << 30
 
 
 class Readings(NamedTuple):
     scores: Floats  # (2, messages, heads, SCORES), by WHOLE and PASSAGE
-    shares: Floats  # how much of each text its passage is
+    bars: Floats  # the log odds that each passage must beat before it is believed
     errors: Errors  # only after learning
 
 
@@ -75,12 +76,12 @@ class Tallies:
         count = len(features.lengths)
         scores = np.empty((2, count, self.heads, SCORES))
         errors = np.empty((count, self.heads), np.int16)
-        shares = np.empty(count)
+        bars = np.empty(count)
         known = np.empty(0, np.int64) if labels is None else labels
-        _read(self.slots.rows, self.totals.rows, *features, known, scores, shares, errors)
+        _read(self.slots.rows, self.totals.rows, *features, known, scores, bars, errors)
         if labels is not None:
             self._touch(features)
-        return Readings(scores, shares, errors)
+        return Readings(scores, bars, errors)
 
     def add(self, features: Features, labels: Ints, errors: Errors, sign: int) -> None:
         slots, _, earlier, offsets, _ = features
@@ -111,7 +112,7 @@ def _read(
     lengths: Ints,
     labels: Ints,
     scores: Floats,
-    shares: Floats,
+    bars: Floats,
     errors: Errors,
 ) -> None:
     heads = errors.shape[1]
@@ -120,7 +121,9 @@ def _read(
         at = offsets[row]
         _weigh(rows, totals, slots, at, weights)
         start, end = _find_passage(weights, places, earlier, at, lengths[row])
-        shares[row] = (end - start + 1) / (lengths[row] + 1)
+        bars[row] = _bar(
+            (end - start + 1) / (lengths[row] + 1), _share(totals[DETAILS], np.int64(0))
+        )
         for head in range(heads):
             whole, passage = scores[WHOLE, row, head], scores[PASSAGE, row, head]
             _score(weights[head], places, earlier, at, np.int64(0), np.int64(_EVERYWHERE), whole)
@@ -208,6 +211,13 @@ def _find_passage(
         size = size // 2 if size >= 2 * _MIN_PASSAGE else 0
         handicap += _HALVING_HANDICAP
     return passage
+
+
+@kernel
+def _bar(part: float, clean_share: float) -> float:
+    """A small part is the worst of many. And where little is clean, any scrap would look guilty."""
+    head_start = max(np.log((1 - clean_share) / clean_share), 0.0)
+    return float(_BAR - _BAR_PER_LOG_PART * np.log(part) + head_start)
 
 
 @kernel
