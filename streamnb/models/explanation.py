@@ -1,8 +1,6 @@
 """Explain a score by hiding one word or signal at a time, and scoring what is left."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import groupby
 from math import exp
 
@@ -11,23 +9,22 @@ from numpy.typing import NDArray
 
 from streamnb.models.base import Evidence, Ints
 from streamnb.text import contacts
-from streamnb.text.characters import DIGIT, HAN, SPACE, SYMBOL
-from streamnb.text.features import DETAILS, GRAMS, PAIRS, RAW, SHAPE, VIEWS, Features
+from streamnb.text.characters import DIGIT, HAN, SPACE
+from streamnb.text.features import DETAILS, GRAMS, RAW, SHAPE, VIEWS, Features
 from streamnb.text.fold import DISGUISES, Folded, Glyphs
 from streamnb.text.words import word_spans
 
-_MOST_PIECES = 24  # each costs one more scoring of the text
+# Each piece costs one more scoring, so a huge text gets fewer.
+_FEWEST_PIECES, _MOST_PIECES = 6, 24
+_FEATURE_BUDGET = 2_000_000
 _NEGLIGIBLE = 0.01  # log odds
 _DECISIVE = 30
-_HIDDEN = np.iinfo(np.int32).max
+_HIDDEN = np.int32(2**31 - 1)  # as `earlier`, it stops a feature from counting anywhere
 _CONTACT_NAMES = {contacts.HOST: "link", contacts.PHONE: "phone number", contacts.HANDLE: "handle"}
-
-
-@dataclass
-class _Piece:
-    text: str
-    span: tuple[int, int] | None
-    features: Ints  # positions in the arrays of `Features`
+_SHAPE_NAME = "pattern of capitals, digits and punctuation"
+# The first pieces of every text; its words follow. "length" and DISGUISES are in order of place.
+_SIGNALS = ("length", *DISGUISES, _SHAPE_NAME, *_CONTACT_NAMES.values())
+_NOBODY = -1
 
 
 def explain(
@@ -39,51 +36,52 @@ def explain(
 ) -> list[Evidence]:
     """`suspicion` is a rough weight for each feature, to choose the pieces worth trying."""
     glyphs = folded.glyphs[: folded.bounds[1]]
-    pieces = list(_pieces(text, glyphs, features))
-    pieces.sort(key=lambda piece: -abs(suspicion[piece.features].sum()))
-    intact = log_odds(features)
-    effects = []
-    for piece in pieces[:_MOST_PIECES]:
-        earlier = features.earlier.copy()
-        earlier[piece.features] = _HIDDEN
-        effects.append((intact - log_odds(features._replace(earlier=earlier)), piece))
-    return [
-        Evidence(piece.text, exp(min(max(effect, -_DECISIVE), _DECISIVE)), piece.span)
-        for effect, piece in effects
-        if abs(effect) > _NEGLIGIBLE
-    ]
+    spans, word_at = _words(glyphs)
+    owners = _owners(glyphs, word_at, features)
+    promise = np.abs(np.bincount(owners[owners >= 0], suspicion[owners >= 0]))
+    tries = min(_MOST_PIECES, max(_FEATURE_BUDGET // len(owners), _FEWEST_PIECES))
+    intact, evidence = log_odds(features), []
+    for piece in np.argsort(-promise, kind="stable")[:tries].tolist():
+        earlier = np.where(owners == piece, _HIDDEN, features.earlier)
+        effect = intact - log_odds(features._replace(earlier=earlier))
+        if abs(effect) < _NEGLIGIBLE:
+            continue
+        odds = exp(min(max(effect, -_DECISIVE), _DECISIVE))
+        if piece < len(_SIGNALS):
+            evidence.append(Evidence(_SIGNALS[piece], odds))
+        else:
+            first, last = spans[piece - len(_SIGNALS)]
+            start, end = int(glyphs["origin"][first]), int(glyphs["origin"][last - 1]) + 1
+            evidence.append(Evidence(text[start:end], odds, (start, end)))
+    return evidence
 
 
-def _pieces(text: str, glyphs: Glyphs, features: Features) -> Iterator[_Piece]:
-    """Share the features out among the signals and the words. A repeated word is one piece."""
-    places = features.places
-    views = np.repeat(np.arange(VIEWS), np.diff(features.offsets[0]))
-    signals = {"length": places == len(glyphs)}
-    signals |= {name: places == len(glyphs) + 1 + bit for bit, name in enumerate(DISGUISES)}
-    signals["pattern of capitals, digits and punctuation"] = views == SHAPE
-    roles = np.append(glyphs["role"], 0)[np.minimum(places, len(glyphs))]
-    for role, name in _CONTACT_NAMES.items():
-        signals[name] = (views == DETAILS) & (roles == role)
-    for name, chosen in signals.items():
-        if chosen.any():
-            yield _Piece(name, None, np.flatnonzero(chosen))
-
-    rest = np.flatnonzero(~np.any(list(signals.values()), axis=0))
-    # A gram is placed at its end, but belongs to the word that holds its middle.
-    middles = np.maximum(places[rest] - np.isin(views[rest], (GRAMS, RAW)), 0)
-    middles = np.where(
-        (views[rest] != PAIRS) & (glyphs["kind"][middles] == SPACE), places[rest], middles
-    )
-    order = np.argsort(middles, kind="stable")
-    rest, middles = rest[order], middles[order]
+def _words(glyphs: Glyphs) -> tuple[list[tuple[int, int]], Ints]:
+    """Where each distinct word first stands, and the piece that each glyph belongs to."""
     plain = "".join(map(chr, glyphs["char"].tolist()))
-    occurrences = defaultdict(list)
+    numbers: dict[str, int] = {}
+    spans: list[tuple[int, int]] = []
+    word_at = np.full(len(glyphs) + 1, _NOBODY)
     for start, end in _spans(plain, glyphs):
-        occurrences[plain[start:end]].append((start, end))
-    for spans in occurrences.values():
-        chosen = np.concatenate([rest[a:b] for a, b in np.searchsorted(middles, spans)])
-        start, end = int(glyphs["origin"][spans[0][0]]), int(glyphs["origin"][spans[0][1] - 1]) + 1
-        yield _Piece(text[start:end], (start, end), chosen)
+        number = numbers.setdefault(plain[start:end], len(numbers))
+        if number == len(spans):
+            spans.append((start, end))
+        word_at[start:end] = len(_SIGNALS) + number
+    return spans, word_at
+
+
+def _owners(glyphs: Glyphs, word_at: Ints, features: Features) -> Ints:
+    """The piece that each feature belongs to."""
+    views = np.repeat(np.arange(VIEWS), np.diff(features.offsets[0]))
+    places = np.minimum(features.places, len(glyphs))
+    # A gram is placed at its end, but belongs to the word that holds its middle, if any does.
+    owners = word_at[np.maximum(places - np.isin(views, (GRAMS, RAW)), 0)]
+    owners = np.where(owners == _NOBODY, word_at[places], owners)
+    owners[views == SHAPE] = _SIGNALS.index(_SHAPE_NAME)
+    roles = np.append(glyphs["role"], contacts.PROSE)[places]
+    for role, name in _CONTACT_NAMES.items():
+        owners[(views == DETAILS) & (roles == role)] = _SIGNALS.index(name)
+    return np.where(places == len(glyphs), features.places - len(glyphs), owners)
 
 
 def _spans(plain: str, glyphs: Glyphs) -> Iterator[tuple[int, int]]:
@@ -95,7 +93,7 @@ def _spans(plain: str, glyphs: Glyphs) -> Iterator[tuple[int, int]]:
             return "contact"
         if kinds[i] >= DIGIT:
             return "han" if kinds[i] == HAN else "word"
-        return "symbol" if kinds[i] <= SYMBOL and kinds[i] != SPACE else None
+        return None if kinds[i] == SPACE else "symbol"
 
     for name, run in groupby(range(len(plain)), group):
         start, *others = run
