@@ -1,6 +1,6 @@
 """How the default model stands up to disguises, padding, campaigns and real traffic.
 
-    pip install pypinyin opencc-python-reimplemented scikit-learn
+    pip install '.[bench]'
     python benchmarks/robustness.py CORPORA [disguises padding campaigns traffic orders]
 
 CORPORA is a folder of JSON Lines files with `text` and `label` (ham or spam). The output is
