@@ -1,5 +1,6 @@
 """Messages and labels, and the checks that every way in shares."""
 
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import blake2b
@@ -143,8 +144,8 @@ def parse_attrs(raw: bytes) -> Attrs | None:
     if len(raw) > MAX_ATTRS_BYTES:
         raise _too_large("attrs", MAX_ATTRS_BYTES)
     try:
-        decoded = _decode_attrs(raw.decode(errors="replace").strip() or "null")
-    except msgspec.DecodeError as error:
+        decoded = decode_json(_decode_attrs, raw.strip() or b"null")
+    except (ValueError, RecursionError) as error:
         raise InvalidEntryError("bad_attrs", f"attrs is not a flat JSON object: {error}") from None
     if not decoded:
         return None
@@ -155,6 +156,17 @@ def parse_attrs(raw: bytes) -> Attrs | None:
         if not isinstance(value, str) and not (abs(value) < MAX_NUMBER and isfinite(value)):
             raise InvalidEntryError("bad_attrs", f"attribute {name!r} is beyond 2^63")
     return attrs or None
+
+
+def decode_json(decode: Callable[[bytes], Item], raw: bytes) -> Item:
+    """Tolerates a BOM, broken UTF-8 and halves of emoji, as cutting a text short leaves them."""
+    try:
+        return decode(raw)
+    except msgspec.ValidationError:
+        raise
+    except ValueError:
+        text = json.dumps(json.loads(raw.decode("utf-8-sig", "replace")), ensure_ascii=False)
+        return decode(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode())
 
 
 def to_fields(**values: object) -> dict[bytes, bytes]:

@@ -1,7 +1,8 @@
 """Trimming and other bounds: the contract's promise 6."""
 
 from streamnb.store.head import read_head
-from tests.support.servers import wait_until
+from tests.support.servers import RedisServer, wait_until
+from tests.support.site import Site
 from tests.support.traffic import as_messages, make_rows
 
 SMALL = "[lookup]\nmegabytes = 0.05\n[streams]\nmax_length = 200\n"
@@ -71,3 +72,16 @@ def test_the_review_queue_is_bounded_and_counts_what_it_drops(site):
     status = site.status()
     assert (status["queued"]["review"], status["dropped"]["review"]) == (10, 15)
     assert site.client.hlen(site.key("queue")) == 10
+
+
+def test_a_small_redis_is_not_filled_by_answered_traffic(tmp_path):
+    with (
+        RedisServer(tmp_path, "--maxmemory", "16mb") as server,
+        Site(server.client, server.url, tmp_path) as site,
+    ):
+        site.start_worker()
+        for _ in range(25):  # as messages, queue items, verdicts and dead letters
+            wait_until(lambda: server.client.info()["used_memory"] < 0.85 * 16 * 2**20)
+            large = {"text": "x" * 10_000, "meta": "m" * 10_000}
+            site.send(*[large] * 20, *[large | {"attrs": "{"}] * 20)
+        assert site.label({"text": "still room", "label": "ham"})[0]["result"] == "learned"

@@ -6,6 +6,7 @@ import pytest
 import redis
 
 from streamnb.store.head import read_head
+from tests.support.http import Api
 from tests.support.servers import wait_until
 from tests.support.site import Site
 from tests.support.traffic import as_labels, as_messages, make_rows
@@ -95,13 +96,14 @@ def everything_stored(site):
 @pytest.mark.parametrize("who", [["--author", "leaver"], ["a", "b", "c", "d"]])
 def test_erasure_leaves_no_text_and_no_trace(site, kind, who):
     site.configure(f'[model]\nkind = "{kind}"')
-    site.start_worker()
+    worker = site.start_worker()
     rows, own = make_rows(120), {"text": "my confidential words", "author": "leaver"}
-    site.send(
+    sent = site.send(
         *as_messages(rows), own | {"id": "a"}, own | {"id": "b"}, own | {"id": "c", "attrs": "{"}
     )
     site.teach([{"id": "a", "label": "ham"}, own | {"id": "d", "label": "spam"}, *as_labels(rows)])
     site.teach([{"id": "d", "forget": 1}])
+    Api(worker).review("label", items=[{"id": "b", "entry": sent[-2]["entry"]}], label="spam")
     assert "confidential" in everything_stored(site)
     site.cli("erase", *who)
     assert "confidential" not in everything_stored(site)
@@ -116,12 +118,14 @@ def test_erasure_leaves_no_text_and_no_trace(site, kind, who):
 def test_dead_letters_are_listed_and_replayed_unless_overtaken(site):
     site.configure("[lookup]\nwait_seconds = 0")
     site.start_worker()
-    site.label({"id": "a", "label": "spam"}, {"id": "b", "label": "spam"})
+    site.label(
+        {"id": "a", "label": "ham"}, {"id": "b", "label": "spam"}, {"id": "a", "label": "spam"}
+    )
     site.send({"id": "a", "text": "one"}, {"id": "b", "text": "two"}, {"text": "x" * 300_000})
     site.label({"id": "b", "label": "ham"})
     letters = [json.loads(line) for line in site.cli("dead", "--json").stdout.splitlines()]
-    assert [letter["reason"] for letter in letters] == ["message_gone", "message_gone", "too_large"]
-    assert "1 sent again" in site.cli("dead", "replay").stdout
+    assert [letter["reason"] for letter in letters] == ["message_gone"] * 3 + ["too_large"]
+    assert "2 sent again" in site.cli("dead", "replay").stdout
     site.wait_settled()
     assert site.ledger() == {"a": "spam", "b": "ham"}
     assert len(site.read("dead")) == 2

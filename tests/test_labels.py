@@ -235,3 +235,44 @@ def test_workers_agree_on_the_model(site):
             pages.append([judge.mirror.classifier.page(page) for page in range(0, 1024, 7)])
     assert pages[0] == pages[1] == pages[2]
     site.assert_counts_equal_ledger()
+
+
+@pytest.mark.parametrize("flaw", [{}, {"attrs": "{"}])
+def test_a_label_reaches_an_edit_that_was_stuck_in_the_backlog(site, flaw):
+    site.configure("[worker]\nclaim_seconds = 2")
+    site.start_worker()
+    site.send({"id": "a", "text": "good morning"})
+    site.workers.pop().stop()
+    site.add("messages", {"id": "a", "text": "buy pills"} | flaw)
+    site.client.xreadgroup("streamnb", "dead-worker", {site.key("messages"): ">"})
+    worker = site.start_worker()
+    assert results(site.label({"id": "a", "label": "spam"})) == ["learned"]
+    site.wait_settled()
+    texts = [record.current.text for record in read_records(site.database(), ["a"]).values()]
+    assert texts == ([] if flaw else ["buy pills"])
+    assert (len(site.read("decisions")), worker.metric("streamnb_parked_labels")) == (1, 0)
+    site.assert_counts_equal_ledger()
+
+
+@pytest.mark.parametrize("flaw", [{}, {"attrs": "{"}])
+def test_a_label_for_a_lost_edit_does_not_land_on_the_text_it_replaced(site, flaw):
+    site.configure("[lookup]\nmegabytes = 0.001\n[review]\nmax_items = 1")
+    site.start_worker()
+    site.label({"id": "a", "text": "good morning", "label": "ham"})
+    site.send({"id": "a", "text": "buy pills"} | flaw)
+    for _ in range(10):
+        site.send({"text": "filler"})
+    wait_until(lambda: site.client.xlen(site.key("messages")) < 11)
+    assert site.label({"id": "a", "label": "spam"})[0]["reason"] == "message_gone"
+    assert site.ledger() == {"a": "ham"}
+
+
+def test_labels_in_a_backlog_keep_up_with_their_messages(site):
+    site.configure("[lookup]\nmegabytes = 1\n[review]\nmax_items = 1")
+    rows = make_rows(12_000)
+    for first in range(0, len(rows), 100):
+        site.add("messages", *as_messages(rows[first : first + 100]))
+        site.add("labels", *as_labels(rows[first : first + 100]))
+    site.start_worker()
+    site.wait_settled()
+    assert len(site.ledger()) == len(rows)

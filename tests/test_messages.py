@@ -140,3 +140,33 @@ def test_large_messages_are_all_answered(site):
     site.start_worker()
     site.wait_settled()
     assert [verdict["reason"] for verdict in site.read("verdicts")] == ["warmup"] * 30
+
+
+def test_half_an_emoji_in_attrs_is_repaired(site):
+    site.start_worker()
+    assert site.send({"attrs": r'{"name": "\ud83d"}'})[0]["reason"] == "warmup"
+
+
+def test_moving_to_existing_streams_reads_them_from_their_start(site):
+    site.add("older", {"id": "a", "text": "hello"})
+    site.add("older-labels", {"id": "a", "label": "ham"})
+    site.start_worker()
+    site.send({"id": "b", "text": "hello"})
+    site.label({"id": "b", "label": "ham"})
+    site.workers.pop().stop()
+    site.configure(
+        f'[streams]\nmessages = "{site.key("older")}"\nlabels = "{site.key("older-labels")}"'
+    )
+    site.start_worker()
+    site.wait_settled()
+    site.configure("")  # a command that is not told of the streams still uses them
+    site.cli("label", "a", "spam")
+    assert site.ledger() == {"a": "spam", "b": "ham"}
+    assert [decision["id"] for decision in site.read("decisions")] == ["b", "a", "a"]
+
+
+def test_two_namespaces_may_not_share_a_stream(site):
+    site.configure(f'[streams]\nmessages = "{site.key("shared")}"')
+    site.start_worker()
+    refusal = site.cli("run", "--namespace", "other", "--http", "127.0.0.1:0", status=1)
+    assert "another namespace" in refusal.stderr

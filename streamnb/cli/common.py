@@ -58,18 +58,22 @@ def with_sources(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def opened_database(sources: "Sources", announce: bool = False) -> Iterator["Database"]:
+def opened_database(sources: "Sources", for_worker: bool = False) -> Iterator["Database"]:
     """The configured Redis, or else the private one, which is started if it is not running."""
     from streamnb.store.database import Database
     from streamnb.store.private import private_server
+    from streamnb.store.streams import with_recorded_streams
 
     settings = sources.settings
     with ExitStack() as stack:
         url = settings.redis.url or stack.enter_context(private_server(settings.redis.data_dir))
-        if announce and not settings.redis.url:
+        if for_worker and not settings.redis.url:
             click.echo(f"Private Redis: {url}")
         db = Database(settings, url)
         stack.callback(db.disconnect)
+        if not (for_worker or sources.names("streams")):
+            db = Database(with_recorded_streams(db), url)
+            stack.callback(db.disconnect)
         yield db
 
 

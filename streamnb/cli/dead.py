@@ -1,12 +1,12 @@
 """streamnb dead"""
 
 import json
-from collections import Counter
 from typing import TYPE_CHECKING
 
 import click
 
 from streamnb.cli.common import count_by_class, opened_database, printable, with_sources
+from streamnb.errors import InputError
 
 if TYPE_CHECKING:
     from streamnb.config.sources import Sources
@@ -28,13 +28,15 @@ def dead(
     from streamnb.store.dead_letters import read_dead_letters, resend
 
     with opened_database(sources) as db:
+        if ids and (unknown := set(ids) - {letter.id for letter in read_dead_letters(db)}):
+            raise InputError(f"{db} has no dead letter {printable(min(unknown))}")
         letters = (
             letter
             for letter in read_dead_letters(db)
             if reason in (None, letter.reason) and (not ids or letter.id in ids)
         )
         if action == "replay":
-            outcomes = Counter(resend(db, letter) for letter in letters)
+            outcomes = resend(db, letters)
             click.echo(f"Dead letters of {db}: {count_by_class(outcomes) or 'none match'}")
         else:
             for letter in letters:

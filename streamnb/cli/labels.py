@@ -11,7 +11,8 @@ from streamnb.errors import InputError
 if TYPE_CHECKING:
     from streamnb.config.sources import Sources
     from streamnb.store.database import Database
-    from streamnb.store.exchange import Decision, Submission
+    from streamnb.store.exchange import Decision
+    from streamnb.store.mirror import Mirror
 
 _WAIT_SECONDS = 30
 
@@ -43,10 +44,9 @@ def forget(sources: "Sources", message_id: str, by: str) -> None:
 
 def _send(sources: "Sources", **values: object) -> None:
     from streamnb.events import to_fields
-    from streamnb.store.exchange import submit_labels
 
     with opened_database(sources) as db:
-        decision = _await_decision(db, sources, submit_labels(db, [to_fields(**values)]))
+        decision = _submit(db, sources, to_fields(**values))
         subject = printable(str(values["id"]))
         if decision is None:
             click.echo(f"{subject}: queued in {db}, behind other work")
@@ -56,26 +56,29 @@ def _send(sources: "Sources", **values: object) -> None:
             click.echo(f"{subject}: {decision.result} in {db}")
 
 
-def _await_decision(db: "Database", sources: "Sources", sent: "Submission") -> "Decision | None":
-    """From a worker if there is one, or else from doing a worker's job."""
-    from streamnb.store.exchange import await_decisions
+def _submit(db: "Database", sources: "Sources", fields: dict[bytes, bytes]) -> "Decision | None":
+    """The decision of a worker if there is one, or else from doing a worker's job."""
+    from streamnb.store.exchange import await_decisions, submit_labels
     from streamnb.store.status import read_stream_status
 
-    deadline = time.monotonic() + _WAIT_SECONDS
-    while True:
-        if is_alone := not read_stream_status(db).workers:
-            _learn_here(db, sources)
+    # Loaded first, so that any failure comes before the label is queued.
+    mirror = None if read_stream_status(db).workers else mirror_for_learning(db, sources)
+    sent, deadline = submit_labels(db, [fields]), time.monotonic() + _WAIT_SECONDS
+    while mirror is None:
         (decision,) = await_decisions(sent, seconds=0.5)
-        if decision or is_alone or time.monotonic() > deadline:
+        if decision or time.monotonic() > deadline:
             return decision
+        if not read_stream_status(db).workers:
+            mirror = mirror_for_learning(db, sources)
+    _learn_here(mirror)
+    return await_decisions(sent, seconds=0.5)[0]
 
 
-def _learn_here(db: "Database", sources: "Sources") -> None:
+def _learn_here(mirror: "Mirror") -> None:
     from streamnb.service.counters import Counters
     from streamnb.service.learning import Learner, Progress
     from streamnb.service.rebuilding import settle
 
-    mirror = mirror_for_learning(db, sources)
     learner = Learner(mirror, Counters())
     while (progress := learner.step()) is not Progress.IDLE:
         if progress is not Progress.LEARNED:

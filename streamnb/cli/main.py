@@ -56,6 +56,9 @@ def main() -> None:
     gc.set_threshold(50_000)
     try:
         cli(prog_name="streamnb")
+    except UnicodeEncodeError as error:
+        click.echo(f"Error: an argument or the output is not valid {error.encoding}", err=True)
+        sys.exit(2)
     except StreamnbError as error:
         click.echo(f"Error: {error}", err=True)
         sys.exit(2 if isinstance(error, InputError) else 1)

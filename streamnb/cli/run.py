@@ -29,7 +29,7 @@ def run(sources: "Sources") -> None:
     log_as_json()
     # The loop and the HTTP thread take turns; the default of 5 ms would show in their latency.
     sys.setswitchinterval(0.001)
-    with opened_database(sources, announce=True) as db:
+    with opened_database(sources, for_worker=True) as db:
         worker = Worker(db, sources)
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda *_: worker.stopping.set())

@@ -116,6 +116,8 @@ class HttpSettings(Section, frozen=True):
     applications: dict[str, Annotated[str, Meta(min_length=16)]] = {}  # noqa: RUF012
 
     def __post_init__(self) -> None:
+        if int(self.address.rpartition(":")[2]) > 65535:
+            raise ValueError("`address` has a port above 65535")
         holders = [*self.moderators.items(), *self.applications.items()]
         for name, token in holders:
             if not 0 < len(name) <= 100:

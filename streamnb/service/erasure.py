@@ -7,7 +7,7 @@ from streamnb.events import Fields, batched, label_id_of, readable_name
 from streamnb.service.rebuilding import settle
 from streamnb.store.database import Database, flatten
 from streamnb.store.dead_letters import read_dead_letters
-from streamnb.store.keys import LOOKUP_BUCKETS, QUEUES
+from streamnb.store.keys import LOOKUPS, QUEUES
 from streamnb.store.lease import holding_lease
 from streamnb.store.ledger import scan_records
 from streamnb.store.lookup import read_queue_item
@@ -55,13 +55,14 @@ def erase(mirror: Mirror, ids: set[str]) -> Counter[str]:
             for label_id in labelled:
                 revision.rewrite(label_id, [])
                 revision.receipts.add_decision(label_id, None, "", "forgotten", "reason", "erased")
-            hashes = ["parked", "queue", *(f"lookup_{n}" for n in range(LOOKUP_BUCKETS))]
+            hashes = ["parked", "queue", *LOOKUPS]
             sorted_sets = ["parked_due", *(f"queue_{name}" for name in QUEUES)]
             revision.receipts.writes += [("HDEL", name, batch) for name in hashes]
             revision.receipts.writes += [("ZREM", name, batch) for name in sorted_sets]
             # Subtracting would leave a trace in what later labels contributed, and in old pages.
             revision.commit(needs_replay=bool(labelled))
             erased["labels"] += len(labelled)
+    db.call("UNLINK", db.key["undo"])  # the review page's receipts quote messages
     settle(mirror)
     return erased
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from streamnb.events import batched
 from streamnb.store.database import Database
+from streamnb.store.head import now_ms
 from streamnb.store.lease import holding_lease
 from streamnb.store.ledger import Act, scan_records
 from streamnb.store.mirror import Mirror
@@ -34,6 +35,8 @@ def revert(mirror: Mirror, ids: list[str], by: str, since: int) -> Counter[str]:
             for label_id in batch:
                 before = revision.history(label_id)
                 after = [act for act in before if act.by != by or act.at < since]
+                if after and after[-1].label not in (None, *mirror.classifier.classes):
+                    after.append(Act(None, "", now_ms()))  # its class has since been dropped
                 revision.rewrite(label_id, after)
                 results[result := result_of(before, after)] += 1
                 if result != "repeat":

@@ -30,11 +30,12 @@ class LabelBatch:
 
     revision: Revision
 
-    def __init__(self, mirror: Mirror, lease: Lease, now: int, answered_to: int) -> None:
-        """Every message that arrived before the time `answered_to` has its verdict."""
-        self.results: list[tuple[str, str]] = []  # each decision, and its reason if it rejects
+    def __init__(self, mirror: Mirror, lease: Lease, now: int, backlog_from: int | None) -> None:
+        """`backlog_from` is when the oldest unanswered message arrived. Times are in ms."""
+        self.results: list[str] = []
+        self.dead_reasons: list[str] = []
         self._mirror, self._lease, self._db = mirror, lease, mirror.db
-        self._now, self._answered_to = now, answered_to
+        self._now, self._backlog_from = now, backlog_from
         self._names = field_names(self._db.settings, "labels")
         self._parked: dict[str, LabelEntry] = {}
 
@@ -76,25 +77,44 @@ class LabelBatch:
         fetch_messages(self._db, [event.edit for event in events if event.edit])
 
     def _decide_one(self, event: _Event) -> None:
-        label = event.label
-        waiting = self._parked.get(label.id)
-        if waiting and waiting.entry == event.source.entry:
+        label, source = event.label, event.source
+        if label.id in self._parked and self._parked[label.id].entry == source.entry:
             del self._parked[label.id]
-            waiting = None
+        if source.applied_to is not None and not self._withdraw_if_misapplied(event):
+            return
+        waiting = self._parked.get(label.id)
+        supersedes = waiting is not None and waiting.applied_to is None
         try:
-            act = self._act(event, has_parked_label=waiting is not None)
+            act = self._act(event, has_parked_label=supersedes)
         except InvalidEntryError as error:
             self._record(event, "rejected", error)
             return
         if waiting:
             self._record(self._parse(self._parked.pop(label.id)), "superseded")
         if act is None:
-            self._parked[label.id] = event.source
+            self._parked[label.id] = source
             return
         result = self.revision.apply(label.id, act)
+        self._record(event, "forgotten" if supersedes and not act.label else result)
         if act.label:
             self.revision.receipts.reviewed[label.id] = act.entry
-        self._record(event, "forgotten" if waiting and not act.label else result)
+            if not (label.message or label.edit) and self._may_have_unanswered_edit(source):
+                self._parked[label.id] = msgspec.structs.replace(source, applied_to=act.entry)
+
+    def _may_have_unanswered_edit(self, source: LabelEntry) -> bool:
+        """A label cannot wait out a backlog, so it is applied, and checked again afterwards."""
+        return self._backlog_from is not None and self._backlog_from <= entry_time(source.entry)
+
+    def _withdraw_if_misapplied(self, event: _Event) -> bool:
+        label, source = event.label, event.source
+        if event.edit is None or event.edit.entry == source.applied_to:
+            if self._may_have_unanswered_edit(source):
+                self._parked[label.id] = source
+            return False
+        guess = (label.by, entry_time(source.entry), source.applied_to)
+        history = self.revision.history(label.id)
+        self.revision.rewrite(label.id, [a for a in history if (a.by, a.at, a.entry) != guess])
+        return True
 
     def _act(self, event: _Event, has_parked_label: bool) -> Act | None:
         """What the label says, and about which message. None while that may still arrive."""
@@ -106,8 +126,8 @@ class LabelBatch:
             if not history and not has_parked_label:
                 raise InvalidEntryError("unknown_id", "this id has no label to forget")
             return Act(None, label.by, at)
-        found = edit.message if edit else None
-        earlier = (act for act in reversed(history) if act.label and label.edit in ("", act.entry))
+        found, entry = (edit.message, edit.entry) if edit else (None, label.edit)
+        earlier = (act for act in reversed(history) if act.label and entry in ("", act.entry))
         message = label.message or found or next((act.message(label.id) for act in earlier), None)
         if message is None:
             self._check_worth_waiting(event)
@@ -125,7 +145,8 @@ class LabelBatch:
                 "message_gone", "its message was invalid, and cannot be learned"
             )
         wait_ms = 1000 * self._db.settings.lookup.wait_seconds if event.label.wait else 0
-        if event.edit or self._answered_to >= event.source.first_seen + wait_ms:
+        answered_to = min(self._now, self._backlog_from or self._now)
+        if event.edit or answered_to >= event.source.first_seen + wait_ms:
             raise InvalidEntryError(
                 "message_gone",
                 "its message is gone, or never arrived: send the label again with `text`",
@@ -133,8 +154,13 @@ class LabelBatch:
 
     def _record(self, event: _Event, result: str, error: InvalidEntryError | None = None) -> None:
         label, source, receipts = event.label, event.source, self.revision.receipts
-        receipts.add_decision(label.id, label.label, label.by, result, "entry", source.entry)
+        reason = error.reason if error else ""
         if error:
-            receipts.decisions[-1] += ("reason", error.reason, "detail", str(error))
             receipts.dead.append(dead_letter("labels", source.entry, source.fields, error))
-        self.results.append((result, error.reason if error else ""))
+            self.dead_reasons.append(reason)
+        if source.applied_to is None:  # or it has had its decision
+            why = ("reason", reason, "detail", str(error)) if error else ()
+            receipts.add_decision(
+                label.id, label.label, label.by, result, "entry", source.entry, *why
+            )
+            self.results.append(result)

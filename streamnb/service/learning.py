@@ -15,6 +15,7 @@ from streamnb.store.mirror import Mirror
 from streamnb.store.streams import LabelEntry, decode_parked
 
 _LABELS_PER_COMMIT = 128
+_STEPS_WHEN_BEHIND = 5  # more labels than a batch has messages
 _MAX_CRASHES = 4
 # A label waits this long for older messages, which may include the edit that it is about.
 _PATIENCE_SECONDS = 0.5
@@ -32,6 +33,14 @@ class Learner:
         self._mirror, self._counters = mirror, counters
         self._name = name or new_token()
         self._ahead_since: float | None = None
+
+    def take_turn(self, messages_waiting: bool) -> Progress:
+        """In a backlog, older labels go first, or their messages would pass the lookup horizon."""
+        for _ in range(_STEPS_WHEN_BEHIND if messages_waiting else 1):
+            progress = self.step()
+            if progress is not Progress.LEARNED or self._ahead_since:
+                break
+        return progress
 
     def step(self) -> Progress:
         lease, now = Lease(self._mirror.db), time.monotonic()
@@ -73,15 +82,15 @@ class Learner:
             *map(decode_parked, parked),
             *(LabelEntry(entry.decode(), flat, now) for entry, flat in fresh),
         ]
-        answered_to = entry_time(unfinished.decode()) if unfinished else now
-        batch = LabelBatch(self._mirror, lease, now, min(now, answered_to))
+        backlog_from = entry_time(unfinished.decode()) if unfinished else None
+        batch = LabelBatch(self._mirror, lease, now, backlog_from)
         batch.decide(entries, give_up=crashes >= _MAX_CRASHES)
         receipts = batch.revision.receipts
         if fresh:
             receipts.cursor, receipts.entries = entries[-1].entry, len(fresh)
             receipts.consumer = self._name
         batch.revision.commit()
-        for result, reason in batch.results:
+        for result in batch.results:
             self._counters.labels.labels(result).inc()
-            if reason:
-                self._counters.dead_letters.labels(reason).inc()
+        for reason in batch.dead_reasons:
+            self._counters.dead_letters.labels(reason).inc()

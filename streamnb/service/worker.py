@@ -5,7 +5,6 @@ import os
 import socket
 import threading
 import time
-from contextlib import suppress
 from typing import Any
 
 from streamnb.config.sources import Sources
@@ -13,6 +12,7 @@ from streamnb.errors import ConflictError, InputError, MismatchError, RefusedErr
 from streamnb.models.classifier import rehearse
 from streamnb.service.answering import MAX_BATCH_BYTES, Answerer
 from streamnb.service.counters import Counters
+from streamnb.service.housekeeping import Housekeeper
 from streamnb.service.judge import Judge
 from streamnb.service.learning import Learner, Progress
 from streamnb.service.logs import report
@@ -22,8 +22,6 @@ from streamnb.store.database import Command, Database
 from streamnb.store.head import new_token
 from streamnb.store.keys import GROUP
 from streamnb.store.mirror import Mirror
-from streamnb.store.server import read_server_facts
-from streamnb.store.streams import trim_limits
 from streamnb.store.verdicts import VerdictWriter
 
 _CHORES_SECONDS = 0.5
@@ -34,7 +32,8 @@ _HELD_PAUSE_SECONDS = 0.001
 class Worker:
     def __init__(self, db: Database, sources: Sources) -> None:
         self.db, self.settings = db, db.settings
-        self.name = f"{socket.gethostname()}-{os.getpid()}-{new_token()[:6]}"
+        process = f"{socket.gethostname()}-{os.getpid()}-{new_token()[:6]}"
+        self.name = f"{self.settings.redis.namespace}/{process}"
         self.counters = Counters()
         self.judge = Judge(Mirror(db, self.settings.model))
         self.writer = VerdictWriter(db)
@@ -46,9 +45,9 @@ class Worker:
         self._answerer = Answerer(self.judge, self.writer, self.counters)
         self._learner = Learner(self.judge.mirror, self.counters, self.name)
         self._replayer = Replayer(self.judge.mirror, self.counters)
+        self._housekeeper = Housekeeper(db, self.name, self.writer)
         self._labels = Progress.IDLE
         self._has_served = False
-        self._warnings: list[str] = []
 
     def run(self) -> None:
         """Work until `stopping` is set, riding out whatever Redis does once it has answered."""
@@ -68,18 +67,12 @@ class Worker:
                 backoff = 0.02 if was_healthy else min(2 * backoff + 0.02, longest)
                 self.stopping.wait(backoff)
         self._replayer.abandon()
-        with suppress(UnavailableError):
-            self.db.call("ZREM", self.db.key["workers"], self.name)
+        self._housekeeper.leave()
 
     def _connect(self) -> None:
-        server = read_server_facts(self.db)
-        server.check()
-        if server.warnings != self._warnings:
-            for warning in server.warnings:
-                report(warning, logging.WARNING)
-        self._warnings = server.warnings
-        self.writer.limit_lookup(server.max_memory)
+        self._housekeeper.inspect_server()
         open_namespace(self.judge.mirror)
+        self._housekeeper.join()
 
     def _stand_down(self, error: Exception) -> None:
         self._answerer.drop()
@@ -91,7 +84,7 @@ class Worker:
         self.counters.redis_errors.inc(isinstance(error, UnavailableError))
 
     def _serve(self) -> None:
-        self._do_chores()
+        self._do_chores(has_backlog=True)
         self.unready, self._has_served = None, True
         self.counters.ready.set(1)
         report("ready", worker=self.name, store=str(self.db), labels=self.judge.mirror.head.labels)
@@ -99,10 +92,10 @@ class Worker:
         while not self.stopping.is_set():
             has_backlog = self._answer_messages(has_backlog)
             if self._labels is not Progress.IDLE and not self._replayer.is_running:
-                self._labels = self._learner.step()
+                self._labels = self._learner.take_turn(has_backlog)
             self._replayer.step(labels_waiting=self._labels is not Progress.IDLE)
             if time.monotonic() - self.last_beat >= _CHORES_SECONDS:
-                self._do_chores()
+                self._do_chores(has_backlog)
         self._answerer.flush()
 
     def _answer_messages(self, has_backlog: bool) -> bool:
@@ -141,11 +134,10 @@ class Worker:
         fitting = int(MAX_BATCH_BYTES / self._answerer.mean_entry_bytes)
         return max(1, min(self.settings.worker.batch_size, fitting))
 
-    def _do_chores(self) -> None:
+    def _do_chores(self, has_backlog: bool) -> None:
         self.last_beat = time.monotonic()
         self._answerer.flush()
-        limits = trim_limits(self.settings)
-        self.db.script("tidy", consumer=self.name, lookup=self.writer.lookup_limits, **limits)
+        self._housekeeper.tidy(has_backlog)
         with self.judge.mirror.lock:
             self.judge.mirror.sync()
         self._claim_messages()

@@ -1,12 +1,13 @@
 """Reading dead letters, and sending them round again."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from streamnb.events import label_id_of
 from streamnb.store.database import Database, entry_time, flatten
 from streamnb.store.ledger import read_records
-from streamnb.store.streams import DEAD_LETTER_FIELDS, ORIGINAL, FieldNames, field_names
+from streamnb.store.streams import DEAD_LETTER_FIELDS, ORIGINAL, field_names
 
 
 @dataclass
@@ -31,20 +32,25 @@ def read_dead_letters(db: Database) -> Iterator[DeadLetter]:
         yield DeadLetter(letter_id, stream, entry, reason, detail, bool(cut), fields)
 
 
-def resend(db: Database, letter: DeadLetter) -> str:
-    """Put the entry back on its stream, unless that would do harm. Returns what happened."""
-    names, fields = field_names(db.settings, letter.stream), dict(letter.fields)
-    if letter.is_cut or not fields:
-        return "left, as only a part was kept"
-    if letter.stream == "messages":
-        fields.setdefault(names.theirs(b"id"), letter.entry.encode())
-    elif _was_overtaken(db, letter, names):
-        return "left, as the id has had a later label"
-    db.script("resend_dead", letter=letter.id, stream=letter.stream, fields=flatten(fields.items()))
-    return "sent again"
+def resend(db: Database, letters: Iterable[DeadLetter]) -> Counter[str]:
+    """Put entries back on their streams, except where that would do harm. Counts the outcomes."""
+    # Decided first, since a label that is sent again counts as new.
+    obstacles = [(letter, _obstacle(db, letter)) for letter in letters]
+    for letter in (letter for letter, obstacle in obstacles if not obstacle):
+        if letter.stream == "messages":
+            id_field = field_names(db.settings, "messages").theirs(b"id")
+            letter.fields.setdefault(id_field, letter.entry.encode())
+        fields = flatten(letter.fields.items())
+        db.script("resend_dead", letter=letter.id, stream=letter.stream, fields=fields)
+    return Counter(f"left, as {why}" if why else "sent again" for _, why in obstacles)
 
 
-def _was_overtaken(db: Database, letter: DeadLetter, names: FieldNames) -> bool:
-    label_id = label_id_of(names.read(flatten(letter.fields.items())))
-    record = read_records(db, [label_id]).get(label_id)
-    return record is not None and record.current.at >= entry_time(letter.entry)
+def _obstacle(db: Database, letter: DeadLetter) -> str | None:
+    if letter.is_cut or not letter.fields:
+        return "only a part was kept"
+    if letter.stream == "labels":
+        fields = field_names(db.settings, "labels").read(flatten(letter.fields.items()))
+        for record in read_records(db, [label_id_of(fields)]).values():
+            if record.current.at >= entry_time(letter.entry):
+                return "the id has had a later label"
+    return None

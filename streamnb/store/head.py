@@ -47,10 +47,11 @@ class Disorder(msgspec.Struct):
     def level(self, counts: dict[str, int]) -> float:
         """From 1 up, the ledger should be replayed."""
         total = sum(counts.values())
+        longest_run = min(max(25, total / 10), 50)  # a young model is easier to sway
         return max(
             self.removed / max(5, 0.002 * total),
             self.expired / max(50, 0.25 * total),
-            *(run / max(50, 0.03 * counts[name]) for name, run in self.runs.items()),
+            *(run / max(longest_run, 0.03 * counts[name]) for name, run in self.runs.items()),
         )
 
 

@@ -6,6 +6,7 @@ GROUP = "streamnb"
 STREAMS = ("messages", "verdicts", "labels", "decisions", "dead")
 QUEUES = ("review", "blocked", "audit")
 LOOKUP_BUCKETS = 8
+LOOKUPS = ("lookup_labelled", *(f"lookup_{bucket}" for bucket in range(LOOKUP_BUCKETS)))
 # What a rebuild or a restore writes aside, as next_NAME, and then switches to.
 STAGED = ("counts", "contributions", "ledger", "order", "outcomes", "outcome_order")
 
@@ -15,7 +16,7 @@ _OWN = (
     *STAGED,
     *(f"next_{name}" for name in STAGED),
     *(f"queue_{name}" for name in QUEUES),
-    *(f"lookup_{bucket}" for bucket in range(LOOKUP_BUCKETS)),
+    *LOOKUPS,
 )
 KEY_NAMES = STREAMS + _OWN
 

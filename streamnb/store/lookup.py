@@ -14,7 +14,7 @@ import msgspec
 from streamnb.errors import InvalidEntryError
 from streamnb.events import ACTIONS, Message, parse_message
 from streamnb.store.database import Database, entry_time
-from streamnb.store.keys import LOOKUP_BUCKETS
+from streamnb.store.keys import LOOKUPS
 from streamnb.store.ledger import Issued
 from streamnb.store.streams import field_names
 
@@ -49,7 +49,7 @@ def find_edits(db: Database, ids: Sequence[str]) -> dict[str, list[Edit]]:
     """Each id's known edits, oldest first. Only those in the review queue come with a message."""
     if not ids:
         return {}
-    hashes = ["queue", *(f"lookup_{bucket}" for bucket in range(LOOKUP_BUCKETS))]
+    hashes = ["queue", *LOOKUPS]
     replies = db.pipeline([("HMGET", db.key[name], *ids) for name in hashes])
     found = {}
     for message_id, item, *buckets in zip(ids, *replies, strict=True):
@@ -64,12 +64,12 @@ def find_edits(db: Database, ids: Sequence[str]) -> dict[str, list[Edit]]:
     return found
 
 
-def choose_edit(edits: Sequence[Edit], entry: str = "", at: int | None = None) -> Edit | None:
+def choose_edit(edits: Sequence[Edit], entry: str, at: int) -> Edit | None:
     """The named edit, or else the latest that existed at the time `at`."""
     if entry:
         return next((edit for edit in edits if edit.entry == entry), None)
-    earlier = [edit for edit in edits if at is None or entry_time(edit.entry) <= at]
-    return earlier[-1] if earlier else next(iter(edits), None)
+    earlier = [edit for edit in edits if entry_time(edit.entry) <= at]
+    return next(reversed(earlier or edits), None)
 
 
 def fetch_messages(db: Database, edits: Sequence[Edit]) -> None:

@@ -58,9 +58,9 @@ class Revision:
                 act.issued = earlier.issued
                 break
         result = result_of(history, [act])
-        # A second moderator's repeat is kept, so that it survives a revert of the first.
-        is_new_voice = history and (history[-1].from_file or history[-1].by != act.by)
-        if result != "repeat" or (is_new_voice and not act.from_file):
+        # A repeat is kept if it is about a new edit, or must survive a revert of another's act.
+        adds_something = history and _source(history[-1]) != _source(act) and not act.from_file
+        if result != "repeat" or adds_something:
             self.rewrite(label_id, with_act(history, act))
         return result
 
@@ -110,6 +110,10 @@ def result_of(before: Sequence[Act], after: Sequence[Act]) -> str:
     if new.label is None:
         return "forgotten"
     return "learned" if old.label is None else "relabelled"
+
+
+def _source(act: Act) -> tuple[str, str, bool]:
+    return act.by, act.entry, act.from_file
 
 
 def _ledger_writes(

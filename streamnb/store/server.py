@@ -27,18 +27,29 @@ class ServerFacts:
             )
 
     @property
+    def is_nearly_full(self) -> bool:
+        return bool(self.max_memory and (self.used_memory or 0) > 0.85 * self.max_memory)
+
+    @property
     def warnings(self) -> list[str]:
-        if self.append_only is None:
-            return ["Redis refuses INFO: check its persistence and maxmemory-policy yourself"]
-        if not self.append_only:
-            return ["Redis's AOF persistence is off, so a restart loses labels: set appendonly yes"]
-        return []
+        conditions = {
+            "Redis refuses INFO: check its persistence and maxmemory-policy yourself": (
+                self.append_only is None
+            ),
+            "Redis's AOF persistence is off, so a restart loses labels: set appendonly yes": (
+                self.append_only is False
+            ),
+            "Redis is near its maxmemory, where it refuses new entries": self.is_nearly_full,
+        }
+        return [warning for warning, holds in conditions.items() if holds]
 
 
 def read_server_facts(db: Database) -> ServerFacts:
     db.call("EXISTS", db.key["state"])  # a refusal here is not about INFO
     try:
-        lines = db.call("INFO").decode(errors="replace").splitlines()
+        lines = (
+            db.call("INFO", "server", "memory", "persistence").decode(errors="replace").splitlines()
+        )
     except RefusedError:
         return ServerFacts()
     info = dict(line.split(":", 1) for line in lines if ":" in line)

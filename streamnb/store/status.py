@@ -35,7 +35,7 @@ def read_stream_status(db: Database) -> StreamStatus:
 
 
 def set_switch(db: Database, switch: Switch, on: bool) -> None:
-    db.script("set_switch", switch=switch, on=on)
+    db.script("set_field", name=switch, value="1" if on else None)
 
 
 def read_switches(db: Database) -> dict[Switch, bool]:

@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
-from streamnb.config.settings import Settings
+from streamnb.config.settings import Settings, StreamSettings
 from streamnb.errors import InvalidEntryError
 from streamnb.events import MAX_TEXT_BYTES
-from streamnb.store.database import flatten, pairs
+from streamnb.store.database import Database, flatten, pairs
 
 DEAD_LETTER_FIELDS = (b"stream", b"entry", b"reason", b"detail", b"cut")
 ORIGINAL = b"original_"  # goes before a field of the entry's own that has one of those names
@@ -24,6 +24,7 @@ class LabelEntry(msgspec.Struct, array_like=True):
     entry: str
     fields: list[bytes]
     first_seen: int  # ms
+    applied_to: str | None = None  # a message entry, if it is parked only to be checked again
 
 
 decode_parked = msgspec.msgpack.Decoder(LabelEntry).decode
@@ -73,6 +74,17 @@ def dead_letter(
         is_cut |= len(kept) < len(value)
         letter += (ORIGINAL + name if name in DEAD_LETTER_FIELDS else name[:256], kept)
     return [*letter, b"cut", b"1"] if is_cut else letter
+
+
+def record_streams(db: Database) -> None:
+    """So that a command which is not given the [streams] section still finds the streams."""
+    db.script("set_field", name="streams", value=msgspec.json.encode(db.settings.streams))
+
+
+def with_recorded_streams(db: Database) -> Settings:
+    (recorded,) = db.hash_values("state", ["streams"])
+    streams = msgspec.json.decode(recorded or b"{}", type=StreamSettings)
+    return msgspec.structs.replace(db.settings, streams=streams)
 
 
 def may_trim(settings: Settings, stream: str) -> bool:

@@ -33,7 +33,11 @@ class Topology:
                 for name in ("username", "password")
             }
             # redis-py's own retries would repeat a write whose reply was lost.
-            self._options |= {"protocol": 2, "retry": Retry(NoBackoff(), 0)}
+            self._options |= {
+                "protocol": 2,
+                "decode_responses": False,
+                "retry": Retry(NoBackoff(), 0),
+            }
             if password:
                 self._options["password"] = password
             self._connection_to(self._seeds[0])

@@ -1,7 +1,6 @@
 """The one way in for every API call: admit the caller, read JSON, run the handler, write JSON."""
 
 import asyncio
-import json
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from streamnb.errors import StreamnbError
+from streamnb.events import decode_json
 from streamnb.web.access import Caller, Gate
 from streamnb.web.refusal import RefusalError
 
@@ -92,12 +92,7 @@ class Endpoint:
 
     def _parse(self, body: bytes) -> Any:
         try:
-            try:
-                return self._decode(body)
-            except msgspec.ValidationError:
-                raise
-            except ValueError:
-                return self._decode(_repaired(body))
+            return decode_json(self._decode, body)
         except msgspec.ValidationError as error:
             raise RefusalError(422, "bad_request", str(error)) from None
         except ValueError as error:
@@ -142,9 +137,3 @@ async def _refuse_unread(refusal: RefusalError, receive: Receive, send: Send) ->
             while (await receive()).get("more_body"):
                 pass
     await send({"type": "http.response.body"})
-
-
-def _repaired(body: bytes) -> bytes:
-    """JSON without a BOM, broken UTF-8 or halves of emoji, as cutting a text short leaves them."""
-    text = json.dumps(json.loads(body.decode("utf-8-sig", "replace")), ensure_ascii=False)
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()

@@ -77,8 +77,8 @@ def _listen(address: str, was_named: bool) -> socket.socket:
         listener = socket.create_server(
             (host.strip("[]") or "127.0.0.1", int(port)), family=family, backlog=_BACKLOG
         )
-    except (OSError, OverflowError) as error:
-        if not was_named and getattr(error, "errno", None) == errno.EADDRINUSE:
+    except OSError as error:
+        if not was_named and error.errno == errno.EADDRINUSE:
             report("the default port is busy; taking a free one", logging.WARNING, busy=address)
             return _listen(f"{host}:0", was_named=True)
         raise StreamnbError(f"cannot listen on {address}: {error}. Pass --http HOST:PORT") from None

@@ -24,14 +24,14 @@ for id, entry in pairs(args.reviewed) do
   local queued = string.match(call('HGET', key.queue, id) or '', '^\n. (%S+)')
   if queued and (entry == '' or not is_before(entry, queued)) then
     call('HDEL', key.queue, id)
-    for _, queue in ipairs({ 'review', 'blocked', 'audit' }) do
+    for _, queue in ipairs(QUEUES) do
       call('ZREM', key['queue_' .. queue], id)
     end
   end
 end
 
 if args.cursor then
-  call('HSET', key.state, 'cursor', args.cursor)
+  call('HSET', key.state, CURSOR, args.cursor)
   -- The cursor decides what is applied. The group follows it, to wake workers and show progress.
   if group then
     if is_before(group['last-delivered-id'], args.cursor) then

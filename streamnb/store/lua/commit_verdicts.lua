@@ -1,6 +1,6 @@
 #!lua flags=allow-oom
 -- Acknowledges a batch of messages, and gives a verdict to each that had none yet.
--- Keys: messages, direct, verdicts, dead, state, lookup_*, queue, queue_*.
+-- Keys: messages, direct, verdicts, dead, state, order, lookup_*, queue, queue_*.
 -- args holds one column a verdict field. `direct` replaces `entries` for messages that came by
 -- HTTP: they are stored for lookup, and their caller already has the verdict.
 -- Returns the rows, from 0, that were skipped.
@@ -11,7 +11,7 @@ call('XLEN', key.dead)
 local now = now_ms()
 local bucket = lookup_bucket(args.lookup, now)
 local ids, entries, name = args.ids, args.entries, args.field_names
-local state = call('HMGET', key.state, 'resume', 'delivered', 'doubtful_until')
+local state = call('HMGET', key.state, RESUME, DELIVERED, DOUBTFUL_UNTIL)
 local resume, delivered, doubtful_until = state[1] or '0-0', state[2] or '0-0', state[3] or '0-0'
 
 -- Only a group that was deleted or rewound hands out entries that are already answered.
@@ -37,6 +37,7 @@ local function add_verdict(i)
 end
 
 local stored = call('HMGET', bucket, unpack(ids))
+local labelled = call('ZMSCORE', key.order, unpack(ids))
 local edits_of, index, queued, skipped = {}, {}, {}, {}
 local source = args.direct and '\nd ' or '\nm '
 for i, id in ipairs(ids) do
@@ -54,6 +55,8 @@ for i, id in ipairs(ids) do
     edits_of[id] = earlier and string.sub(earlier, -EDIT_HISTORY_BYTES) .. line or line
     index[#index + 1] = id
     index[#index + 1] = edits_of[id]
+    -- Kept past the horizon, or a late label for this edit would land on the text it replaced.
+    if labelled[i] then call('HSET', key.lookup_labelled, id, line) end
     local item = args.queue_items[i]
     if item then queued[id] = { item[1], line .. '\n' .. item[2] } end
   else
@@ -75,12 +78,7 @@ if next(queued) then
   for queue, list in pairs(members) do
     if replaces then call('ZREM', key['queue_' .. queue], unpack(queued_ids)) end
     call_with_all('ZADD', key['queue_' .. queue], list)
-    local excess = #list > 0 and call('ZCARD', key['queue_' .. queue]) - args.queue_limit or 0
-    if excess > 0 then
-      call_with_all('HDEL', key.queue, call('ZRANGE', key['queue_' .. queue], 0, excess - 1))
-      call('ZREMRANGEBYRANK', key['queue_' .. queue], 0, excess - 1)
-      call('HINCRBY', key.state, 'dropped_' .. queue, excess)
-    end
+    drop_from_queue(queue, call('ZCARD', key['queue_' .. queue]) - args.queue_limit)
   end
 end
 
@@ -88,7 +86,7 @@ end
 local group = not args.direct and groups_of(key.messages)[GROUP]
 if group then
   local position, last = frontier(key.messages, group), group['last-delivered-id']
-  call('HSET', key.state, 'resume', is_before(resume, position) and position or resume,
-    'delivered', is_before(delivered, last) and last or delivered)
+  call('HSET', key.state, RESUME, is_before(resume, position) and position or resume,
+    DELIVERED, is_before(delivered, last) and last or delivered)
 end
 return skipped

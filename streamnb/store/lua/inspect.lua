@@ -34,7 +34,7 @@ if args.trim_messages and first then
 end
 
 local queued, dropped = {}, {}
-for _, queue in ipairs({ 'review', 'blocked', 'audit' }) do
+for _, queue in ipairs(QUEUES) do
   queued[queue] = call('ZCARD', key['queue_' .. queue])
   dropped[queue] = tonumber(call('HGET', key.state, 'dropped_' .. queue) or 0)
 end

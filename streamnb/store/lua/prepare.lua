@@ -23,22 +23,22 @@ if call('HEXISTS', key.state, 'head') == 0 then
 end
 
 if not has_messages_group then
-  local state = call('HMGET', key.state, 'resume', 'delivered')
+  local state = call('HMGET', key.state, RESUME, DELIVERED)
   if has_reached(key.messages, state[2]) then
     create_group(key.messages, state[1])
-    call('HSET', key.state, 'doubtful_until', state[2])
+    call('HSET', key.state, DOUBTFUL_UNTIL, state[2])
   else
-    call('HDEL', key.state, 'resume', 'delivered', 'doubtful_until')
-    for bucket = 0, BUCKETS - 1 do call('HDEL', key.state, 'first_' .. bucket) end
+    call('HDEL', key.state, RESUME, DELIVERED, DOUBTFUL_UNTIL)
+    for bucket = 0, BUCKETS - 1 do call('HDEL', key.state, FIRST_IN .. bucket) end
     create_group(key.messages, '0-1')
   end
 end
 
 if not has_labels_group then
-  local cursor = call('HGET', key.state, 'cursor')
+  local cursor = call('HGET', key.state, CURSOR)
   if not has_reached(key.labels, cursor) then
     cursor = '0-0'
-    call('HDEL', key.state, 'cursor')
+    call('HDEL', key.state, CURSOR)
   end
   create_group(key.labels, id_after(cursor))
 end

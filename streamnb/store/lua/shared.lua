@@ -3,6 +3,13 @@
 local args = cmsgpack.unpack(ARGV[1])
 local call = redis.call
 
+-- Fields of key.state. A position means nothing in another stream, so each names its own.
+local CURSOR = 'cursor ' .. key.labels -- the last label applied
+local RESUME = 'resume ' .. key.messages -- every message before this id has its verdict
+local DELIVERED = 'delivered ' .. key.messages -- and none after this one has
+local DOUBTFUL_UNTIL = 'doubtful ' .. key.messages -- DELIVERED, when the group was last lost
+local FIRST_IN = 'first ' .. key.messages .. ' ' -- with a bucket: RESUME, when it was opened
+
 local function now_ms()
   local time = call('TIME')
   return time[1] * 1000 + math.floor(time[2] / 1000)
@@ -78,10 +85,19 @@ local function holds_lease(holder)
   return call('HGET', key.state, 'lease') == holder
 end
 
+local QUEUES = { 'review', 'blocked', 'audit' }
+
+local function drop_from_queue(queue, oldest)
+  if oldest <= 0 then return end
+  call_with_all('HDEL', key.queue, call('ZRANGE', key['queue_' .. queue], 0, oldest - 1))
+  call('ZREMRANGEBYRANK', key['queue_' .. queue], 0, oldest - 1)
+  call('HINCRBY', key.state, 'dropped_' .. queue, oldest)
+end
+
 -- The lookup index is a ring of hashes. When the newest is full or old, the oldest is emptied
 -- and takes its place. Returns the key to write to.
 local function lookup_bucket(limits, now)
-  local state = call('HMGET', key.state, 'bucket', 'bucket_bytes', 'resume')
+  local state = call('HMGET', key.state, 'bucket', 'bucket_bytes', RESUME)
   local bucket = tonumber(state[1]) or -1
   local opened = tonumber(call('HGET', key.state, 'opened_' .. bucket))
   if not opened or tonumber(state[2]) >= limits.bytes / BUCKETS
@@ -89,7 +105,7 @@ local function lookup_bucket(limits, now)
     bucket = (bucket + 1) % BUCKETS
     call('UNLINK', key['lookup_' .. bucket])
     call('HSET', key.state, 'bucket', bucket, 'bucket_bytes', 0,
-      'opened_' .. bucket, now, 'first_' .. bucket, state[3] or '0-0')
+      'opened_' .. bucket, now, FIRST_IN .. bucket, state[3] or '0-0')
   end
   return key['lookup_' .. bucket]
 end
@@ -98,7 +114,7 @@ end
 local function lookup_horizon()
   local oldest = ((call('HGET', key.state, 'bucket') or 0) + 1) % BUCKETS
   if call('HEXISTS', key.state, 'opened_' .. oldest) == 0 then oldest = 0 end
-  return unpack(call('HMGET', key.state, 'opened_' .. oldest, 'first_' .. oldest))
+  return unpack(call('HMGET', key.state, 'opened_' .. oldest, FIRST_IN .. oldest))
 end
 
 -- The id below which every group has acknowledged, and the group that sets it.

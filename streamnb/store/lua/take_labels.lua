@@ -6,7 +6,7 @@
 local MAX_BYTES, MAX_PARKED = 1024 * 1024, 100000
 
 local now = now_ms()
-local state = call('HMGET', key.state, 'cursor', 'crashes', 'attempt_by', 'lease', 'lease_until')
+local state = call('HMGET', key.state, CURSOR, 'crashes', 'attempt_by', 'lease', 'lease_until')
 if state[4] and tonumber(state[5]) > now and state[3] ~= args.learner then return { 'busy', 0 } end
 
 -- An attempt that was never finished means that its learner died.
