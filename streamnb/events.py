@@ -37,7 +37,7 @@ _decode_attrs = msgspec.json.Decoder(
 ).decode
 
 
-class Message(msgspec.Struct, gc=False):
+class Message(msgspec.Struct, gc=False, omit_defaults=True):
     """Models read `text` and `attrs`; the rest is for rules and bookkeeping."""
 
     text: str = ""
@@ -74,12 +74,11 @@ class Label(msgspec.Struct, gc=False):
 
 def parse_message(fields: Fields, entry: str = "") -> Message:
     """Check a message's fields, as bytes, the way a stream holds them."""
-    get = fields.get
-    raw_text = get(b"text", b"")
+    raw_text = fields.get(b"text", b"")
     if len(raw_text) > MAX_TEXT_BYTES:
         raise _too_large("text", MAX_TEXT_BYTES)
-    message = Message(raw_text.decode(errors="replace"), None, parse_name(fields, b"id") or entry)
-    message.entry = entry
+    text, message_id = raw_text.decode("utf-8", "replace"), parse_name(fields, b"id") or entry
+    message = Message(text, None, message_id, "", entry)
     if b"attrs" in fields:
         message.attrs = parse_attrs(fields[b"attrs"])
     if b"author" in fields:
@@ -131,7 +130,7 @@ def parse_name(fields: Fields, field: bytes) -> str:
     if len(raw) > MAX_NAME_BYTES:
         raise _too_large(field.decode(), MAX_NAME_BYTES)
     # Escaping broken bytes, unlike replacing them, keeps two different ids apart.
-    return raw.decode(errors="backslashreplace")
+    return raw.decode("utf-8", "backslashreplace")
 
 
 def readable_name(fields: Fields, field: bytes) -> str:
@@ -190,7 +189,7 @@ def batched(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterato
 
 def _to_bytes(value: object) -> bytes:
     if isinstance(value, str):
-        return value.encode(errors="surrogatepass")
+        return value.encode("utf-8", "surrogatepass")
     return value if isinstance(value, bytes) else msgspec.json.encode(value)
 
 

@@ -103,6 +103,7 @@ def test_erasure_leaves_no_text_and_no_trace(site, kind, who):
     )
     site.teach([{"id": "a", "label": "ham"}, own | {"id": "d", "label": "spam"}, *as_labels(rows)])
     site.teach([{"id": "d", "forget": 1}])
+    Api(worker).post("/v1/classify", own | {"id": "d"})
     Api(worker).review("label", items=[{"id": "b", "entry": sent[-2]["entry"]}], label="spam")
     assert "confidential" in everything_stored(site)
     site.cli("erase", *who)

@@ -11,7 +11,7 @@ from prometheus_client.utils import floatToGoString
 
 from streamnb.events import ACTIONS, RESULTS
 from streamnb.models.base import Floats, Ints
-from streamnb.store.database import entry_time, pairs
+from streamnb.store.database import pairs
 from streamnb.store.verdicts import Answered
 
 _LATENCY_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 30, 300)
@@ -53,10 +53,12 @@ class Counters:
                 family.labels(value)
             return family
 
-        self._actions = counter("messages", "Verdicts given.", "action", ACTIONS)
-        self._would_actions = counter(
+        given = counter("messages", "Verdicts given.", "action", ACTIONS)
+        would = counter(
             "would_actions", "The same, had nothing capped the action.", "action", ACTIONS
         )
+        self._actions = [given.labels(action) for action in ACTIONS]
+        self._would_actions = [would.labels(action) for action in ACTIONS]
         self.labels = counter("labels", "Label entries decided.", "result", RESULTS)
         self.dead_letters = counter("dead_letters", "Entries set aside.", "reason", _DEAD_REASONS)
         self.replays = Counter("streamnb_replays", "Replays of the ledger.", registry=registry)
@@ -78,7 +80,8 @@ class Counters:
     def count_verdicts(self, batch: Answered, skipped: Sequence[int], now: float) -> None:
         """Count a committed batch of the stream's, less the rows that already had a verdict."""
         given = np.delete(np.arange(len(batch.messages)), skipped) if skipped else slice(None)
-        added = np.array([entry_time(message.entry) for message in batch.messages], np.float64)
+        halves = " ".join([message.entry for message in batch.messages]).replace("-", " ")
+        added = np.fromstring(halves, np.uint64, sep=" ")[::2]  # an entry's id is TIME-NUMBER
         self._latency.observe(np.maximum(now - added[given] / 1000, 0))
         verdicts = batch.verdicts
         uncapped = None if verdicts.uncapped is None else verdicts.uncapped[given]
@@ -92,7 +95,7 @@ class Counters:
         _count_by_action(self._would_actions, actions if uncapped is None else uncapped)
 
 
-def _count_by_action(counter: Counter, actions: Ints) -> None:
+def _count_by_action(counters: Sequence[Counter], actions: Ints) -> None:
     for action, count in enumerate(np.bincount(actions).tolist()):
         if count:
-            counter.labels(ACTIONS[action]).inc(count)
+            counters[action].inc(count)

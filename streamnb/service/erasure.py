@@ -10,7 +10,7 @@ from streamnb.store.dead_letters import read_dead_letters
 from streamnb.store.keys import LOOKUPS, QUEUES
 from streamnb.store.lease import holding_lease
 from streamnb.store.ledger import scan_records
-from streamnb.store.lookup import read_queue_item
+from streamnb.store.lookup import read_queue_item, unpack_message
 from streamnb.store.mirror import Mirror
 from streamnb.store.revision import Revision
 from streamnb.store.streams import decode_parked, field_names, may_trim
@@ -73,6 +73,10 @@ def _entries(db: Database, stream: str) -> Iterator[tuple[str, str, str]]:
         for letter in read_dead_letters(db):
             flat = flatten(letter.fields.items())
             yield letter.id, *_identify(db, letter.stream, letter.entry, flat)
+    elif stream == "direct":
+        for entry, fields in db.scan_stream(stream):
+            message = unpack_message(entry, fields[b"message"])
+            yield entry, message.id, message.author
     else:
         for entry, fields in db.scan_stream(stream):
             yield entry, *_identify(db, stream, entry, flatten(fields.items()))

@@ -26,6 +26,13 @@ Command = tuple[str | bytes | int | float, ...]
 Item = TypeVar("Item")
 
 
+class _ThreadState(threading.local):
+    def __init__(self) -> None:
+        self.connection: AbstractConnection | None = None
+        self.unread = 0  # replies
+        self.pack = msgpack.Packer(use_bin_type=False).pack  # Lua's cmsgpack has no binary type
+
+
 class Database:
     """Safe to share: each thread has its own connection.
 
@@ -38,7 +45,7 @@ class Database:
         self.key = key_names(settings.redis.namespace, settings.streams)
         self._topology = Topology(url, settings.redis.password)
         self._script_keys: Command = (len(self.key), *(key.encode() for key in self.key.values()))
-        self._local = threading.local()
+        self._local = _ThreadState()
 
     def __str__(self) -> str:
         return f"namespace {self.settings.redis.namespace} at {self._topology.description}"
@@ -58,8 +65,7 @@ class Database:
     def start_script(self, name: str, /, **args: object) -> Callable[[], Any]:
         """Send a script, and return what waits for its reply. Send nothing else until then."""
         script = load_script(name)
-        # Lua's cmsgpack predates the binary type.
-        arguments: Command = (*self._script_keys, msgpack.packb(args, use_bin_type=False))
+        arguments: Command = (*self._script_keys, self._local.pack(args))
         self._send([("EVALSHA", script.sha, *arguments)])
 
         def finish() -> Any:
@@ -91,11 +97,12 @@ class Database:
                 start = b"(" + entries[-1][0]
 
     def disconnect(self) -> None:
-        if connection := self._local.__dict__.pop("connection", None):
+        connection, self._local.connection = self._local.connection, None
+        if connection:
             connection.disconnect()
 
     def _send(self, commands: Sequence[Command]) -> None:
-        if getattr(self._local, "unread", 0):
+        if self._local.unread:
             self.disconnect()  # an interrupted caller's replies must not reach this one
         self._local.unread = len(commands)
         try:
@@ -107,17 +114,16 @@ class Database:
     def _receive(self) -> Any:
         self._local.unread -= 1
         try:
-            return self._local.connection.read_response()
+            return self._connection().read_response()
         except NoScriptError:
             raise
         except RedisError as error:
             raise self._failure(error) from None
 
     def _connection(self) -> AbstractConnection:
-        if not hasattr(self._local, "connection"):
+        if self._local.connection is None:
             self._local.connection = self._topology.connect(self.key["state"])
-        connection: AbstractConnection = self._local.connection
-        return connection
+        return self._local.connection
 
     def _failure(self, error: RedisError) -> StreamnbError:
         if isinstance(error, ResponseError) and str(error).startswith("CONFLICT"):
@@ -136,7 +142,7 @@ class Database:
 def pairs(flat: Sequence[Item]) -> dict[Item, Item]:
     """A dictionary from Redis's [name, value, name, value...]."""
     items = iter(flat)
-    return dict(zip(items, items, strict=True))
+    return dict(zip(items, items))  # noqa: B905 (a keyword doubles the cost, on the hottest path)
 
 
 def flatten(items: Iterable[tuple[Any, Any]]) -> list[Any]:

@@ -7,7 +7,6 @@ A review queue item is such a line, another "\\n", and its own copy of the messa
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import msgspec
 
@@ -31,18 +30,21 @@ class Edit:
     message: Message | None = None
 
 
-@cache
-def summarise(label: str, action: int, uncapped: int, audit: bool, valid: bool) -> str:
-    """The end of an index line."""
-    return f" {action} {uncapped} {audit:d} {label if valid else ''}"
+def summarise(label: str, action: int, uncapped: int, audit: int) -> str:
+    """The end of an index line. An invalid message has no label."""
+    return f" {action} {uncapped} {audit} {label}"
 
 
 def read_queue_item(item: bytes) -> Edit:
     _, line, stored = item.split(b"\n", 2)
     edit = _read_line(line)
-    edit.message = _decode_message(stored)
-    edit.message.entry = edit.entry
+    edit.message = unpack_message(edit.entry, stored)
     return edit
+
+
+def unpack_message(entry: str, stored: bytes) -> Message:
+    """A message that streamnb packed itself, before it knew the entry."""
+    return msgspec.structs.replace(_decode_message(stored), entry=entry)
 
 
 def find_edits(db: Database, ids: Sequence[str]) -> dict[str, list[Edit]]:
@@ -77,11 +79,14 @@ def fetch_messages(db: Database, edits: Sequence[Edit]) -> None:
     missing = [edit for edit in edits if edit.message is None]
     if not missing:
         return
+    names = field_names(db.settings, "messages")
     reads = [("XRANGE", db.key[edit.stream], edit.entry, edit.entry) for edit in missing]
     for edit, entries in zip(missing, db.pipeline(reads), strict=True):
         for _, flat in entries:
-            fields = field_names(db.settings, edit.stream).read(flat)
-            edit.message = _parse(fields, edit.entry)
+            if edit.stream == "direct":
+                edit.message = unpack_message(edit.entry, flat[1])
+            else:
+                edit.message = _parse(names.read(flat), edit.entry)
 
 
 def _parse(fields: Mapping[bytes, bytes], entry: str) -> Message | None:

@@ -1,6 +1,6 @@
 """Turning stream entries into events and back, under the user's field names."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -33,15 +33,16 @@ decode_parked = msgspec.msgpack.Decoder(LabelEntry).decode
 class FieldNames:
     def __init__(self, renamed: Mapping[str, str]) -> None:
         self._theirs = {ours.encode(): theirs.encode() for ours, theirs in renamed.items()}
+        # An entry's fields, under streamnb's names.
+        self.read: Callable[[Sequence[bytes]], dict[bytes, bytes]] = (
+            self._read_renamed if renamed else pairs
+        )
 
     def theirs(self, name: bytes) -> bytes:
         return self._theirs.get(name, name)
 
-    def read(self, flat: Sequence[bytes]) -> dict[bytes, bytes]:
-        """An entry's fields, under streamnb's names."""
+    def _read_renamed(self, flat: Sequence[bytes]) -> dict[bytes, bytes]:
         fields = pairs(flat)
-        if not self._theirs:
-            return fields
         found = {ours: fields[theirs] for ours, theirs in self._theirs.items() if theirs in fields}
         taken = {*self._theirs, *self._theirs.values()}
         return {name: value for name, value in fields.items() if name not in taken} | found

@@ -2,19 +2,20 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 import msgspec
 import numpy as np
 
-from streamnb.events import ACTIONS, ALLOW, INVALID, REASONS, REVIEW, Message, to_fields
-from streamnb.models.base import Ints
+from streamnb.events import ACTIONS, ALLOW, INVALID, REASONS, REVIEW, Message
 from streamnb.models.decision import Verdicts
 from streamnb.store.database import Database
 from streamnb.store.lookup import summarise
 from streamnb.store.streams import field_names
 
 _VERDICT_FIELDS = (b"id", b"entry", b"label", b"score", b"action", b"reason", b"model")
+_KIND_SHAPE = (len(ACTIONS), len(ACTIONS), len(REASONS), 2)  # action, uncapped, reason, audit
 _OVERHEAD_BYTES = 160  # for each message, in its stream and in the lookup index
 _to_json = msgspec.json.Encoder().encode
 _to_msgpack = msgspec.msgpack.Encoder().encode
@@ -50,9 +51,6 @@ class VerdictWriter:
         return self._db.start_script(
             "commit_verdicts",
             entries=[message.entry for message in batch.messages],
-            labels=_spell(batch.verdicts.classes, batch.verdicts.labels),
-            actions=_spell(ACTIONS, batch.verdicts.actions),
-            reasons=_spell(REASONS, batch.verdicts.reasons),
             extras=self._extra_fields(batch),
             dead={row + 1: letter for row, letter in batch.dead.items()},
             model=str(batch.model_version),
@@ -62,42 +60,30 @@ class VerdictWriter:
 
     def remember(self, batch: Answered) -> None:
         """Keep messages that were answered over HTTP, so that they can be reviewed and labelled."""
-        as_is = field_names(self._db.settings, "direct")
-        direct = [
-            as_is.write(
-                to_fields(
-                    id=message.id,
-                    text=message.text,
-                    attrs=message.attrs,
-                    author=message.author or None,
-                    private=message.private or None,
-                )
-            )
-            for message in batch.messages
-        ]
+        direct = list(map(_to_msgpack, batch.messages))
         self._db.script("commit_verdicts", direct=direct, entries=[], **self._records(batch))
 
     def _records(self, batch: Answered) -> dict[str, Any]:
-        """The arguments for the lookup index and the review queue."""
+        """The arguments that the stream and HTTP share."""
         messages, verdicts = batch.messages, batch.verdicts
         review = self._db.settings.review
         uncapped = verdicts.actions if verdicts.uncapped is None else verdicts.uncapped
-        valid = verdicts.reasons != INVALID
         audit = self._random.random(len(messages)) < review.audit_share
-        items = {}
-        for row in np.flatnonzero((audit | (uncapped != ALLOW)) & valid).tolist():
-            if messages[row].private:
-                audit[row] = False
-                continue
-            held = REVIEW in (verdicts.actions[row], uncapped[row])
-            queue = "audit" if audit[row] else "review" if held else "blocked"
-            items[row + 1] = queue, _to_msgpack(messages[row])
-        labels = _spell(verdicts.classes, verdicts.labels)
-        columns = (column.tolist() for column in (verdicts.actions, uncapped, audit, valid))
+        for row in audit.nonzero()[0].tolist():
+            audit[row] = not messages[row].private
+        columns = (verdicts.labels, verdicts.actions, uncapped, verdicts.reasons, audit)
+        codes = np.ravel_multi_index(columns, (len(verdicts.classes), *_KIND_SHAPE)).tolist()
+        kinds = {code: _kind(code, tuple(verdicts.classes)) for code in set(codes)}
+        items = {
+            row + 1: _to_msgpack(messages[row])
+            for row, code in enumerate(codes)
+            if kinds[code]["queue"] and not messages[row].private
+        }
         return {
             "ids": [message.id for message in messages],
             "scores": _to_json(verdicts.scores.tolist())[1:-1].split(b","),
-            "summaries": list(map(summarise, labels, *columns)),
+            "codes": codes,
+            "kinds": kinds,
             "queue_items": items,
             "queue_limit": review.max_items,
             "lookup": self.lookup_limits,
@@ -117,10 +103,22 @@ class VerdictWriter:
                 by_class = _to_json(dict(zip(verdicts.classes, probs, strict=True)))
                 extras.setdefault(row, []).extend((theirs(b"probs"), by_class))
         if verdicts.uncapped is not None:
-            for row, action in enumerate(_spell(ACTIONS, verdicts.uncapped), 1):
-                extras.setdefault(row, []).extend((theirs(b"would_action"), action.encode()))
+            for row, action in enumerate(verdicts.uncapped.tolist(), 1):
+                would = (theirs(b"would_action"), ACTIONS[action].encode())
+                extras.setdefault(row, []).extend(would)
         return extras
 
 
-def _spell(names: Sequence[str], indices: Ints) -> list[str]:
-    return list(map(names.__getitem__, indices.tolist()))
+@cache
+def _kind(code: int, classes: tuple[str, ...]) -> dict[str, Any]:
+    """What verdicts with one code have in common. A batch has few, so each is sent only once."""
+    shape = (len(classes), *_KIND_SHAPE)
+    label, action, uncapped, reason, audit = map(int, np.unravel_index(code, shape))
+    queue = "audit" if audit else "review" if REVIEW in (action, uncapped) else "blocked"
+    return {
+        "label": classes[label],
+        "action": ACTIONS[action],
+        "reason": REASONS[reason],
+        "summary": summarise("" if reason == INVALID else classes[label], action, uncapped, audit),
+        "queue": queue if reason != INVALID and (audit or uncapped != ALLOW) else None,
+    }

@@ -1,8 +1,9 @@
 #!lua flags=allow-oom
 -- Acknowledges a batch of messages, and gives a verdict to each that had none yet.
 -- Keys: messages, direct, verdicts, dead, state, order, lookup_*, queue, queue_*.
--- args holds one column a verdict field. `direct` replaces `entries` for messages that came by
--- HTTP: they are stored for lookup, and their caller already has the verdict.
+-- args holds columns with a row for each message; `codes` index `kinds`, which hold the fields
+-- that many verdicts share. `direct` replaces `entries` for messages that came by HTTP:
+-- they are stored for lookup, and their caller already has the verdict.
 -- Returns the rows, from 0, that were skipped.
 local EDIT_HISTORY_BYTES = 1024
 
@@ -29,9 +30,9 @@ end
 
 local NO_FIELDS = {}
 
-local function add_verdict(i)
-  call('XADD', key.verdicts, '*', name[1], ids[i], name[2], entries[i], name[3], args.labels[i],
-    name[4], args.scores[i], name[5], args.actions[i], name[6], args.reasons[i],
+local function add_verdict(i, kind)
+  call('XADD', key.verdicts, '*', name[1], ids[i], name[2], entries[i], name[3], kind.label,
+    name[4], args.scores[i], name[5], kind.action, name[6], kind.reason,
     name[7], args.model, unpack(args.extras[i] or NO_FIELDS))
   if args.dead[i] then call('XADD', key.dead, '*', unpack(args.dead[i])) end
 end
@@ -41,16 +42,16 @@ local labelled = call('ZMSCORE', key.order, unpack(ids))
 local edits_of, index, queued, skipped = {}, {}, {}, {}
 local source = args.direct and '\nd ' or '\nm '
 for i, id in ipairs(ids) do
-  local fresh = true
+  local fresh, kind = true, args.kinds[args.codes[i]]
   if args.direct then
-    entries[i] = call('XADD', key.direct, '*', unpack(args.direct[i]))
+    entries[i] = call('XADD', key.direct, '*', 'message', args.direct[i])
   else
     fresh = call('XACK', key.messages, GROUP, entries[i]) == 1
       and not (may_repeat and was_answered(i))
-    if fresh then add_verdict(i) end
+    if fresh then add_verdict(i, kind) end
   end
   if fresh then
-    local line = source .. entries[i] .. ' ' .. args.scores[i] .. args.summaries[i]
+    local line = source .. entries[i] .. ' ' .. args.scores[i] .. kind.summary
     local earlier = edits_of[id] or stored[i]
     edits_of[id] = earlier and string.sub(earlier, -EDIT_HISTORY_BYTES) .. line or line
     index[#index + 1] = id
@@ -58,7 +59,7 @@ for i, id in ipairs(ids) do
     -- Kept past the horizon, or a late label for this edit would land on the text it replaced.
     if labelled[i] then call('HSET', key.lookup_labelled, id, line) end
     local item = args.queue_items[i]
-    if item then queued[id] = { item[1], line .. '\n' .. item[2] } end
+    if item then queued[id] = { kind.queue, line .. '\n' .. item } end
   else
     skipped[#skipped + 1] = i - 1
   end
@@ -67,10 +68,11 @@ call_with_all('HSET', bucket, index)
 call('HINCRBY', key.state, 'bucket_bytes', args.bytes)
 
 if next(queued) then
+  local time = string.format('%d', now)
   local items, queued_ids, members = {}, {}, { review = {}, blocked = {}, audit = {} }
   for id, item in pairs(queued) do
     local list = members[item[1]]
-    list[#list + 1], list[#list + 2] = string.format('%d', now), id
+    list[#list + 1], list[#list + 2] = time, id
     items[#items + 1], items[#items + 2] = id, item[2]
     queued_ids[#queued_ids + 1] = id
   end
