@@ -38,6 +38,8 @@ def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
     monkeypatch.setenv("STREAMNB_MODEL_CLASSES", '["ok", "bad"]')
     assert load(tmp_path, content).redis.namespace == "007"
     assert load(tmp_path, content).model.classes == ("ok", "bad")
+    monkeypatch.setenv("STREAMNB_NAMESPACE", "short")
+    assert load(tmp_path, content).redis.namespace == "short"
     assert load(tmp_path, content, **{"redis.namespace": "flag"}).redis.namespace == "flag"
 
 

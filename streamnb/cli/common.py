@@ -29,13 +29,11 @@ def with_sources(command: Callable[..., None]) -> Callable[..., None]:
     )
     @click.option(
         "--redis",
-        envvar="STREAMNB_REDIS",
         metavar="URL",
         help="Redis to use.  [default: the private server]",
     )
     @click.option(
         "--namespace",
-        envvar="STREAMNB_NAMESPACE",
         metavar="NS",
         help="Which model and streams.  [default: streamnb]",
     )

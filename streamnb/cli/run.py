@@ -15,7 +15,6 @@ if TYPE_CHECKING:
 @click.command()
 @click.option(
     "--http",
-    envvar="STREAMNB_HTTP",
     metavar="HOST:PORT",
     help="Where to serve metrics, the API and the review page.  [default: 127.0.0.1:9464]",
 )

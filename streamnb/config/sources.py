@@ -15,6 +15,11 @@ from streamnb.config.settings import Settings
 from streamnb.errors import InputError
 from streamnb.events import ACTIONS
 
+_SHORT = {
+    "STREAMNB_REDIS": "redis.url",
+    "STREAMNB_NAMESPACE": "redis.namespace",
+    "STREAMNB_HTTP": "http.address",
+}
 _CHOICES = {"kind": get_args(Kind), "action": ACTIONS, "max_action": ACTIONS}
 
 
@@ -81,4 +86,4 @@ def _read_variables() -> dict[str, Any]:
                 if not isinstance(key.default, str):
                     with suppress(tomllib.TOMLDecodeError):  # validation will name the key
                         found[name] = tomllib.loads(f"value = {value}")["value"]
-    return found
+    return found | {name: os.environ[short] for short, name in _SHORT.items() if os.getenv(short)}

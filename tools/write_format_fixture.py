@@ -1,0 +1,73 @@
+"""python -m tools.write_format_fixture: record what this release stores, for later ones to open.
+
+Run it once for each new format version. Never overwrite the fixture of one that was released.
+"""
+
+import gzip
+import json
+import tempfile
+from pathlib import Path
+
+import msgpack
+import redis
+
+from streamnb.store.head import FORMAT
+from tests.support.servers import RedisServer
+from tests.support.site import Site
+from tests.support.traffic import as_labels, as_messages, make_rows
+
+FIXTURES = Path(__file__).parents[1] / "tests" / "fixtures"
+
+
+def fill(site: Site) -> None:
+    site.start_worker()
+    rows = make_rows(10)
+    site.send(
+        *as_messages(rows), {"id": "attrs", "attrs": '{"age": 3, "new": true}', "author": "u"}
+    )
+    site.teach([label | {"by": "first"} for label in as_labels(rows)])
+    site.teach([{"id": "attrs", "label": "spam"}, {"id": "m1", "forget": "1"}])
+    site.teach(
+        [{"id": "m0", "label": "spam" if rows[0]["label"] == "ham" else "ham", "by": "second"}]
+    )
+    site.send({"id": "unlabelled", "text": "still waiting 还在等"})
+    site.workers.pop().stop()
+
+
+def commands_to_recreate(site: Site) -> list[list[object]]:
+    """Plain commands, since DUMP's format differs between servers."""
+    client, commands = redis.Redis.from_url(site.url, protocol=2), []
+    for key in sorted(client.scan_iter()):
+        if (kind := client.type(key)) == b"hash":
+            commands += [["HSET", key, *item] for item in client.hgetall(key).items()]
+        elif kind == b"zset":
+            members = client.zrange(key, 0, -1, withscores=True)
+            commands += [["ZADD", key, score, member] for member, score in members]
+        else:
+            for entry, fields in client.xrange(key):
+                commands.append(["XADD", key, entry, *(v for item in fields.items() for v in item)])
+    return commands
+
+
+def main() -> None:
+    folder = FIXTURES / f"format-{FORMAT}"
+    folder.mkdir(parents=True)
+    with tempfile.TemporaryDirectory() as scratch, RedisServer(Path(scratch)) as server:
+        site = Site(server.client, server.url, Path(scratch))
+        site.namespace = "fixture"
+        fill(site)
+        site.client.delete(site.key("workers"))
+        (folder / "redis.msgpack.gz").write_bytes(
+            gzip.compress(msgpack.packb(commands_to_recreate(site)))
+        )
+        site.cli("export", folder / "backup.jsonl")
+        expected = {
+            "ledger": site.ledger(),
+            "accuracy": site.status()["accuracy"]["all"],
+            "acts": len(site.cli("labels").stdout.splitlines()),
+        }
+        (folder / "expected.json").write_text(json.dumps(expected, indent=2) + "\n")
+    print(f"Wrote {folder}")
+
+
+main()
