@@ -185,3 +185,15 @@ def test_real_spam_is_ranked_well_and_survives_padding(corpora, name):
     rng = random.Random(1)
     padded = [" ".join(rng.sample(ham, 40))[: len(text)] + " " + text for text in spam]
     assert (scores(model, *padded) > 0.5).sum() >= 0.85 * (scores(model, *spam) > 0.5).sum()
+
+
+@pytest.mark.parametrize("classes", [("ham", "spam"), ("ham", "spam", "abuse")])
+def test_a_batch_can_be_scored_as_if_each_label_came_right_after_its_message(classes):
+    texts = [f"{word} number {i}" for i in range(20) for word in ("lunch", "winner", "idiot")]
+    labels = [i % 3 % len(classes) for i in range(len(texts))]
+    together, apart = (Adaptive(ModelSettings(classes=classes)) for _ in range(2))
+    probs, contributions = together.test_then_learn(batch(*texts), labels)
+    for row, text in enumerate(texts):
+        assert np.allclose(apart.predict(batch(text)), probs[row])
+        assert apart.learn(batch(text), [labels[row]]) == [contributions[row]]
+    assert np.array_equal(together.predict(batch(*texts)), apart.predict(batch(*texts)))

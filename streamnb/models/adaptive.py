@@ -12,7 +12,7 @@ from streamnb.config.model import ModelSettings
 from streamnb.events import Message
 from streamnb.jit import kernel
 from streamnb.models import tallies
-from streamnb.models.base import Evidence, Floats, Table
+from streamnb.models.base import Evidence, Floats, Ints, Table
 from streamnb.models.blend import Blend, probabilities
 from streamnb.models.calibration import Calibration
 from streamnb.models.explanation import explain
@@ -84,17 +84,18 @@ class Adaptive:
 
     def learn(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
         known = np.array(labels, np.int64)
-        records = np.empty(len(batch), self._contribution)
-        for rows, features in self._extract(batch, _LEARNED_GLYPHS):
-            part = records[rows]
-            scores, bars, part["errors"] = self._tallies.read(features, known[rows])
-            logits, part["whole"] = self._whole.test_then_learn(scores[WHOLE], known[rows])
-            claims, part["passage"] = self._passage.test_then_learn(scores[PASSAGE], known[rows])
-            _heed_passages(logits, claims, bars)
-            part["bin"] = Calibration.bins(logits[:, 0])
+        logits, contributions = self._learn_uncalibrated(batch, known)
         if self._is_binary:
-            self._calibration.add(records["bin"], known, 1)
-        return [record.tobytes() for record in records]
+            self._calibration.add(Calibration.bins(logits[:, 0]), known, 1)
+        return contributions
+
+    def test_then_learn(self, batch: Batch, labels: Sequence[int]) -> tuple[Floats, list[bytes]]:
+        """Like `learn`, but first the probabilities of what was learned, from just before it."""
+        known = np.array(labels, np.int64)
+        logits, contributions = self._learn_uncalibrated(batch, known)
+        if self._is_binary:
+            logits = self._calibration.test_then_learn(logits, known)
+        return probabilities(logits), contributions
 
     def add(
         self, batch: Batch, labels: Sequence[int], contributions: Sequence[bytes], sign: int
@@ -117,6 +118,18 @@ class Adaptive:
         if gain > 0:
             evidence.append(Evidence("a passage that is worse than the whole", exp(gain)))
         return sorted(evidence, key=lambda piece: -abs(log(piece.odds)))
+
+    def _learn_uncalibrated(self, batch: Batch, labels: Ints) -> tuple[Floats, list[bytes]]:
+        logits = np.empty((len(batch), self._tallies.heads))
+        records = np.empty(len(batch), self._contribution)
+        for rows, features in self._extract(batch, _LEARNED_GLYPHS):
+            part, known = records[rows], labels[rows]
+            scores, bars, part["errors"] = self._tallies.read(features, known)
+            logits[rows], part["whole"] = self._whole.test_then_learn(scores[WHOLE], known)
+            claims, part["passage"] = self._passage.test_then_learn(scores[PASSAGE], known)
+            _heed_passages(logits[rows], claims, bars)
+        records["bin"] = Calibration.bins(logits[:, 0])
+        return logits, [record.tobytes() for record in records]
 
     def _extract(self, batch: Batch, limit: int = 1 << 30) -> Iterator[tuple[slice, Features]]:
         return extract(batch.folded, self._tallies.bits, limit)

@@ -8,8 +8,9 @@ from zlib import crc32
 import numpy as np
 
 from streamnb.events import MAX_NUMBER
-from streamnb.jit import kernel
+from streamnb.jit import kernel, subroutine
 from streamnb.models.base import Floats, Ints
+from streamnb.text.hashing import scramble, wrapping_add
 
 # A number falls in nested bins on a log scale: its sign, its exponent and the first bits of its
 # mantissa. The widest spans a factor of 16, the next a factor of 2, the narrowest 0.1%.
@@ -44,11 +45,11 @@ def encode(rows: Sequence[Mapping[str, str | bool | float]]) -> Codes:
     return Codes(bounds, *_hash(bounds, names, numbers, numbers.view(np.int64)))
 
 
-@kernel
+@subroutine
 def mix(first: int, second: int) -> int:
     """A hash of two integers; its high bits are the good ones."""
-    mixed = (first ^ (first >> 29)) * 0x2545F4914F6CDD1D + second
-    return (mixed ^ (mixed >> 32)) * 0x2545F4914F6CDD1D
+    mixed = wrapping_add(scramble(first ^ (first >> 29)), second)
+    return scramble(mixed ^ (mixed >> 32))
 
 
 @kernel

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, subroutine
 from streamnb.models.attribute_codes import LEVELS, Codes, mix
 from streamnb.models.base import Floats, Ints
 from streamnb.models.blend import Blend
@@ -62,12 +62,14 @@ class AttributeScores:
     def learn(self, codes: Codes, labels: Sequence[int]) -> tuple[Scores, list[Contribution]]:
         """Learn in order. Each message's scores are from just before its own label."""
         inputs, paired, errors = self._score(codes, labels, 1)
-        logits, contributions = np.empty(inputs.shape[:2]), []
-        for row, (start, end) in enumerate(pairwise(codes.bounds.tolist())):
-            logits[row] = self._blend.logits(inputs[row : row + 1])
-            (blend,) = self._blend.learn(inputs[row : row + 1], labels[row : row + 1])
-            own_errors = errors[row].astype("<i2").tobytes()
-            contributions.append(Contribution(paired[start:end].tobytes(), own_errors, blend))
+        logits, blends = self._blend.test_then_learn(inputs, labels)
+        spans = pairwise(codes.bounds.tolist())
+        contributions = [
+            Contribution(paired[start:end].tobytes(), own_errors.tobytes(), blend)
+            for (start, end), own_errors, blend in zip(
+                spans, errors.astype("<i2"), blends, strict=True
+            )
+        ]
         return Scores(logits, inputs[:, :, _PRIOR]), contributions
 
     def add(
@@ -160,7 +162,7 @@ def _sweep(
     return used
 
 
-@kernel
+@subroutine
 def _score(
     counts: Ints, slots: Ints, levels: Ints, paired: Flags, partner_odds: Floats, inputs: Floats
 ) -> None:
@@ -217,7 +219,7 @@ def _score(
         )
 
 
-@kernel
+@subroutine
 def _measure_errors(inputs: Floats, label: int, errors: Errors) -> None:
     """How far the error-weighted counts alone were from the label."""
     heads = len(inputs)
@@ -235,12 +237,12 @@ def _measure_errors(inputs: Floats, label: int, errors: Errors) -> None:
         errors[head] = round((is_label - 1 / inverse) / _ERROR_UNIT)
 
 
-@kernel
+@subroutine
 def _slot(code: int) -> int:
     return (code >> 40) & (_TOTALS - 1)
 
 
-@kernel
+@subroutine
 def _labels(counts: Ints, slot: int, classes: int) -> int:
     total = 0
     for label in range(classes):

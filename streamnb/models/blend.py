@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, subroutine
 from streamnb.models.base import Floats, Ints
 from streamnb.models.slots import SlotTable
 
@@ -189,6 +189,6 @@ def _solve(prior: Floats, sums: Ints) -> Floats:
     return weights
 
 
-@kernel
+@subroutine
 def _clip(value: float, limit: float) -> float:
     return min(max(value, -limit), limit)

@@ -8,7 +8,7 @@ of wrong labels, and the curve is fitted to the truth behind them.
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, subroutine
 from streamnb.models.base import Floats, Ints
 from streamnb.models.slots import SlotTable
 
@@ -42,6 +42,16 @@ class Calibration:
         np.add.at(self.table.rows, (bins, labels), sign)
         self.table.touch(bins)
 
+    def test_then_learn(self, log_odds: Floats, labels: Ints) -> Floats:
+        """Add one label after another. Returns what `apply` gave just before each."""
+        bins, counts = self.bins(log_odds[:, 0]), self.table.rows
+        calibrated = np.empty_like(log_odds)
+        for row, cell in enumerate(zip(bins.tolist(), labels.tolist(), strict=True)):
+            calibrated[row] = _apply(_fit(counts), log_odds[row : row + 1])
+            counts[cell] += 1
+        self.table.touch(bins)
+        return calibrated
+
     def apply(self, log_odds: Floats) -> Floats:
         """(messages, 1) to the same. The order of the messages is kept."""
         if self._revision != self.table.revision:
@@ -49,12 +59,12 @@ class Calibration:
         return _apply(self._curve, log_odds)
 
 
-@kernel
+@subroutine
 def _terms(log_odds: float) -> tuple[float, float, float, float]:
     return min(log_odds, 0.0), max(log_odds, 0.0), log_odds / np.sqrt(4 + log_odds**2), 1.0
 
 
-@kernel
+@subroutine
 def _curve_at(curve: Floats, log_odds: float) -> float:
     below, above, step, shift = _terms(log_odds)
     return float(curve[0] * below + curve[1] * above + curve[2] * step + curve[3] * shift)
@@ -68,11 +78,11 @@ def _apply(curve: Floats, log_odds: Floats) -> Floats:
     return result
 
 
-@kernel
+@subroutine
 def _noise(counts: Ints) -> float:
     """A cautious estimate of the share of labels that are wrong, which both sides must bear out."""
-    low_seen, low_wrong = _surest(counts, np.int64(0))
-    high_seen, high_wrong = _surest(counts, np.int64(1))
+    low_seen, low_wrong = _surest(counts, 0)
+    high_seen, high_wrong = _surest(counts, 1)
     wrong = low_wrong + high_wrong
     return float(
         min(
@@ -84,7 +94,7 @@ def _noise(counts: Ints) -> float:
     )
 
 
-@kernel
+@subroutine
 def _surest(counts: Ints, side: int) -> tuple[int, int]:
     """How many labels are among the surest scores for one class, and how many of them disagree."""
     total = seen = wrong = 0
@@ -121,7 +131,7 @@ def _fit(counts: Ints) -> Floats:
     return curve
 
 
-@kernel
+@subroutine
 def _advance(curve: Floats, system: Floats) -> float:
     """Take one step, holding a slope that presses on its floor. Returns the step's size."""
     size = len(curve)
@@ -138,7 +148,7 @@ def _advance(curve: Floats, system: Floats) -> float:
     return largest
 
 
-@kernel
+@subroutine
 def _observe(
     system: Floats, curve: Floats, log_odds: float, seen: int, positive: int, noise: float
 ) -> None:
@@ -154,7 +164,7 @@ def _observe(
         system[i, len(terms)] += (positive - seen * labelled) * weight * terms[i]
 
 
-@kernel
+@subroutine
 def _eliminate(system: Floats) -> None:
     """Gauss-Jordan, leaving a diagonal. A positive definite system needs no pivoting."""
     for pivot in range(len(system)):

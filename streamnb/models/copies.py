@@ -19,6 +19,7 @@ _SHARED_KEYS = 2  # one can be chance, or a stock phrase
 # Clean labels vote against a key, so one wrong label cannot hold up all of a bank's notices.
 # It takes this many to cancel one other label: a few clean look-alikes do not free a campaign.
 _CLEAN_LABELS_TO_CANCEL = 16
+_HASHER = blake2b(digest_size=8)  # copying one is faster than making one
 
 
 @dataclass
@@ -42,7 +43,7 @@ class Copies:
     def add(self, batch: Batch, labels: Sequence[int], sign: int) -> None:
         """Add (1) or subtract (-1) labels."""
         classes = np.array(labels, np.uint64)
-        exact = (_digests(batch) + classes)[batch.bounds[1:] > batch.bounds[:-1]]
+        exact = (_digests(batch) + classes)[[bool(message.text) for message in batch.messages]]
         self._exact.add(exact, np.full(len(exact), sign, np.int32))
         keys = sketch(batch.folded)[0].ravel()
         votes = np.where(classes, sign * _CLEAN_LABELS_TO_CANCEL, -sign).repeat(KEYS)
@@ -59,8 +60,9 @@ class Copies:
 
 def _digests(batch: Batch) -> Keys:
     """A cryptographic hash, so that nobody can write spam that passes for a clean text's copy."""
-    digests = [
-        blake2b(message.text.encode(errors="surrogatepass"), digest_size=8).digest()
-        for message in batch.messages
-    ]
+    digests = []
+    for message in batch.messages:
+        hasher = _HASHER.copy()
+        hasher.update(message.text.encode("utf-8", "surrogatepass"))
+        digests.append(hasher.digest())
     return np.frombuffer(b"".join(digests), "<u8")

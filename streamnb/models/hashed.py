@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, prefetch, subroutine
 from streamnb.models.base import PAGES, Ints
 
 Keys = NDArray[np.uint64]
@@ -11,7 +11,8 @@ Counts = NDArray[np.int32]
 
 _CELL = np.dtype([("key", "<u8"), ("count", "<i4")])
 _MAX_LOAD = 0.8
-_LOAD_AFTER_GROWING = 0.55
+_LOAD_AFTER_GROWING = 0.6
+_LOOK_AHEAD = 16  # keys; long enough for a cell to arrive from memory
 
 
 class HashedCounts:
@@ -29,7 +30,9 @@ class HashedCounts:
 
     def get(self, keys: Keys) -> Counts:
         """The counts, in the shape of `keys`. Key 0 always reads as 0."""
-        return _get(self._cells, keys.ravel()).reshape(keys.shape)
+        counts = np.empty(keys.shape, np.int32)
+        _get(self._cells, keys.ravel(), counts.ravel())
+        return counts
 
     def add(self, keys: Keys, amounts: Counts) -> None:
         self._put(keys, amounts, keep=1)
@@ -48,7 +51,7 @@ class HashedCounts:
     def page(self, number: int) -> bytes:
         cells = self._cells[number]
         cells = cells[cells["count"] != 0]
-        return cells[cells["key"].argsort()].tobytes()
+        return bytes(cells[cells["key"].argsort()])
 
     def apply(self, rows: bytes) -> None:
         cells = np.frombuffer(rows, _CELL)
@@ -70,31 +73,37 @@ class HashedCounts:
             _put(self._cells, self._used, live["key"].copy(), live["count"].copy(), 0)
 
 
-@kernel
-def _find(cells: NDArray[np.void], key: np.uint64) -> tuple[int, int]:
-    """The cell that holds `key`, or else the free one where it belongs."""
-    capacity = cells.shape[1]
-    page = int(np.int64(key >> np.uint64(32)) % len(cells))
-    index = int(np.int64(key & np.uint64(0xFFFFFFFF)) * capacity >> 32)
+@subroutine
+def _home(cells: NDArray[np.void], key: np.uint64) -> tuple[int, int]:
+    """The cell at which the search for `key` starts."""
+    page = int(np.int64(key >> np.uint64(32)) % PAGES)
+    return page, int(np.int64(key & np.uint64(0xFFFFFFFF)) * cells.shape[1] >> 32)
+
+
+@subroutine
+def _find(cells: NDArray[np.void], keys: Keys, i: int) -> tuple[int, int]:
+    """The cell that holds `keys[i]`, or else the free one where it belongs."""
+    page, index = _home(cells, keys[min(i + _LOOK_AHEAD, len(keys) - 1)])
+    prefetch(cells, page, index)
+    key, capacity = keys[i], cells.shape[1]
+    page, index = _home(cells, key)
     while cells[page, index]["key"] != key and cells[page, index]["key"] != 0:
         index = index + 1 if index + 1 < capacity else 0
     return page, index
 
 
 @kernel
-def _get(cells: NDArray[np.void], keys: Keys) -> Counts:
-    counts = np.empty(len(keys), np.int32)
+def _get(cells: NDArray[np.void], keys: Keys, counts: Counts) -> None:
     for i in range(len(keys)):
-        page, index = _find(cells, keys[i])
+        page, index = _find(cells, keys, i)
         counts[i] = cells[page, index]["count"]
-    return counts
 
 
 @kernel
 def _put(cells: NDArray[np.void], used: Ints, keys: Keys, amounts: Counts, keep: int) -> int:
     """Set each count to `keep * count + amount`. Returns how many were set before a page filled."""
     for i in range(len(keys)):
-        page, index = _find(cells, keys[i])
+        page, index = _find(cells, keys, i)
         cell = cells[page, index]
         if cell["key"] == 0:
             if used[page] >= _MAX_LOAD * cells.shape[1]:

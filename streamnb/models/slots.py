@@ -44,4 +44,4 @@ class SlotTable:
         self.revision += 1
 
     def _encode(self, slots: NDArray[Any]) -> bytes:
-        return slots.astype("<u4").tobytes() + self._items[slots].tobytes()
+        return b"".join([slots.astype("<u4").tobytes(), self._items[slots].tobytes()])

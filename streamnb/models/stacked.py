@@ -1,7 +1,6 @@
 """The default model: a message's text and its attrs, each scored alone, then weighed together."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from typing import NamedTuple
 
 import msgspec
@@ -13,7 +12,7 @@ from streamnb.models.adaptive import Adaptive
 from streamnb.models.attribute_codes import Codes, encode
 from streamnb.models.attribute_scores import AttributeScores, Contribution, Scores
 from streamnb.models.attributes import AttributeReader, describe
-from streamnb.models.base import Evidence, Floats, Model
+from streamnb.models.base import Evidence, Floats
 from streamnb.models.blend import Blend, probabilities
 from streamnb.models.leave_out import strongest_first, weigh
 from streamnb.text.batch import Batch
@@ -41,12 +40,12 @@ class Stacked:
     order_matters = True
 
     def __init__(self, settings: ModelSettings) -> None:
-        self.text: Model = Adaptive(settings)
+        self.text = Adaptive(settings)
         self._reader = AttributeReader(settings) if settings.attributes or settings.bins else None
         self._attrs = AttributeScores(len(settings.classes))
         self._stack = Blend(len(settings.classes), _MEANS, _PRECISIONS)
         self.tables = [*self.text.tables, *self._attrs.tables, self._stack.table]
-        self.fingerprint = f"{self.text.fingerprint} attrs-2"
+        self.fingerprint = f"{self.text.fingerprint} attrs-3"
 
     def predict(self, batch: Batch) -> Floats:
         probs = self.text.predict(batch)
@@ -55,13 +54,22 @@ class Stacked:
         return probs
 
     def learn(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
-        if not _with_attrs(batch):
+        rows = _with_attrs(batch)
+        if not rows:
             return self.text.learn(batch, labels)
-        contributions = []
-        for has_attrs, run in groupby(range(len(batch)), lambda at: bool(batch.messages[at].attrs)):
-            learn = self._learn_with_attrs if has_attrs else self.text.learn
-            contributions += learn(*_select(batch, labels, list(run)))
-        return contributions
+        text_rows = _for_text_model(batch)
+        text_probs, texts = self.text.test_then_learn(*_select(batch, labels, text_rows))
+        contributions = dict(zip(text_rows, texts, strict=True))
+        selected, their_labels = _select(batch, labels, rows)
+        scores, own = self._attrs.learn(self._encode(selected.messages), their_labels)
+        both, in_text, in_attrs = np.intersect1d(text_rows, rows, return_indices=True)
+        inputs = self._inputs(text_probs[in_text], Scores(*(part[in_attrs] for part in scores)))
+        stacked = self._stack.learn(inputs, [their_labels[at] for at in in_attrs])
+        stacks = dict(zip(both.tolist(), stacked, strict=True))
+        for row, attrs in zip(rows, own, strict=True):
+            parts = _Parts(attrs, contributions.get(row, b""), stacks.get(row, b""))
+            contributions[row] = msgspec.msgpack.encode(parts)
+        return [contributions[row] for row in range(len(batch))]
 
     def add(
         self, batch: Batch, labels: Sequence[int], contributions: Sequence[bytes], sign: int
@@ -74,7 +82,7 @@ class Stacked:
         own = [part.attrs for part in parts.values()]
         self._attrs.add(self._encode(selected.messages), their_labels, own, sign)
         self._stack.add([part.stack for part in parts.values() if part.stack], sign)
-        if rows := [row for row, m in enumerate(batch.messages) if m.text or not m.attrs]:
+        if rows := _for_text_model(batch):
             texts = [parts[row].text if row in parts else contributions[row] for row in rows]
             self.text.add(*_select(batch, labels, rows), texts, sign)
 
@@ -97,22 +105,6 @@ class Stacked:
         has_text = np.array([[bool(message.text)] for message in messages])
         return probabilities(np.where(has_text, stacked, scores.posterior))
 
-    def _learn_with_attrs(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
-        scores, own = self._attrs.learn(self._encode(batch.messages), labels)
-        parts = [_Parts(contribution, b"", b"") for contribution in own]
-        if rows := [row for row, message in enumerate(batch.messages) if message.text]:
-            # The stack must see each text as it scored just before its own label.
-            text_probs, texts = [], []
-            for row in rows:
-                one, label = _select(batch, labels, [row])
-                text_probs.append(self.text.predict(one)[0])
-                texts += self.text.learn(one, label)
-            inputs = self._inputs(np.array(text_probs), Scores(*(part[rows] for part in scores)))
-            stacks = self._stack.learn(inputs, [labels[row] for row in rows])
-            for row, text, stack in zip(rows, texts, stacks, strict=True):
-                parts[row] = _Parts(own[row], text, stack)
-        return [msgspec.msgpack.encode(part) for part in parts]
-
     def _inputs(self, text_probs: Floats, scores: Scores) -> Floats:
         logs = _log(text_probs)
         text = logs[:, 1:] - logs[:, :1] if self._stack.heads == 1 else logs
@@ -125,6 +117,10 @@ class Stacked:
 
 def _with_attrs(batch: Batch) -> list[int]:
     return [row for row, message in enumerate(batch.messages) if message.attrs]
+
+
+def _for_text_model(batch: Batch) -> list[int]:
+    return [row for row, message in enumerate(batch.messages) if message.text or not message.attrs]
 
 
 def _select(batch: Batch, labels: Sequence[int], rows: list[int]) -> tuple[Batch, Sequence[int]]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, prefetch, subroutine
 from streamnb.models.base import Floats, Ints
 from streamnb.models.blend import head_count
 from streamnb.models.slots import SlotTable
@@ -54,6 +54,7 @@ _ECHO = 16  # glyphs within which a repeat adds nothing to the search for a pass
 _BAR, _BAR_PER_LOG_PART = 1.25, 0.5  # log odds
 _TABLE_BYTES = 1 << 26  # for two classes; more classes may take twice as much
 _EVERYWHERE = 1 << 30
+_LOOK_AHEAD = 96  # features; long enough for a slot to arrive from memory
 
 
 class Readings(NamedTuple):
@@ -85,8 +86,7 @@ class Tallies:
 
     def add(self, features: Features, labels: Ints, errors: Errors, sign: int) -> None:
         slots, _, earlier, offsets, _ = features
-        for at, label, error in zip(offsets, labels.tolist(), errors, strict=True):
-            _count(self.slots.rows, self.totals.rows, slots, earlier, at, label, error, sign)
+        _add(self.slots.rows, self.totals.rows, slots, earlier, offsets, labels, errors, sign)
         self._touch(features)
 
     def suspicion(self, features: Features) -> Weights:
@@ -117,24 +117,39 @@ def _read(
 ) -> None:
     heads = errors.shape[1]
     weights = np.empty((heads, 3, len(slots)), np.int32)
+    before = np.empty(len(slots), np.int64)  # a text has more features than glyphs
+    in_views = np.empty(VIEWS, np.int64)
     for row in range(len(lengths)):
         at = offsets[row]
         _weigh(rows, totals, slots, at, weights)
-        start, end = _find_passage(weights, places, earlier, at, lengths[row])
-        bars[row] = _bar(
-            (end - start + 1) / (lengths[row] + 1), _share(totals[DETAILS], np.int64(0))
-        )
+        start, end = _find_passage(weights, places, earlier, at, before[: lengths[row] + 1])
+        bars[row] = _bar((end - start + 1) / (lengths[row] + 1), _share(totals[DETAILS], 0))
         for head in range(heads):
             whole, passage = scores[WHOLE, row, head], scores[PASSAGE, row, head]
-            _score(weights[head], places, earlier, at, np.int64(0), np.int64(_EVERYWHERE), whole)
-            _score(weights[head], places, earlier, at, start, end, passage)
+            _score(weights[head], places, earlier, at, 0, _EVERYWHERE, in_views, whole)
+            _score(weights[head], places, earlier, at, start, end, in_views, passage)
             whole[BIAS] = passage[BIAS] = 1 if heads == 1 else np.log(_share(totals[0], head))
         if len(labels):
             _measure_errors(scores[WHOLE, row], labels[row], errors[row])
-            _count(rows, totals, slots, earlier, at, labels[row], errors[row], np.int64(1))
+            _count(rows, totals, slots, earlier, at, labels[row], errors[row], 1)
 
 
 @kernel
+def _add(
+    rows: Rows,
+    totals: Ints,
+    slots: Rows,
+    earlier: Rows,
+    offsets: Ints,
+    labels: Ints,
+    errors: Errors,
+    sign: int,
+) -> None:
+    for row in range(len(labels)):
+        _count(rows, totals, slots, earlier, offsets[row], labels[row], errors[row], sign)
+
+
+@subroutine
 def _share(counts: Ints, label: int) -> float:
     total = 0
     for count in counts:
@@ -144,29 +159,33 @@ def _share(counts: Ints, label: int) -> float:
 
 @kernel
 def _weigh(rows: Rows, totals: Ints, slots: Rows, at: Ints, weights: Weights) -> None:
-    """Weigh one message's features. Fetching is apart from arithmetic, so that both overlap."""
+    """Weigh one message's features. Fetching has its own loop, so that the rest vectorises."""
     classes, heads = totals.shape[1], len(weights)
     first, last = at[0], at[VIEWS]
-    fetched = np.zeros((5, last - first), np.float32)
+    fetched = np.empty((5, last - first), np.float32)
     seen, own, rest, errors, squares = fetched[0], fetched[1], fetched[2], fetched[3], fetched[4]
-    slots = slots[first:last]
-    for label in range(classes):  # a loop this short keeps many cache misses in flight
-        for i in range(len(slots)):
-            seen[i] += np.float32(rows[np.uint32(slots[i]), np.uint32(label)])
+    slots, upcoming = slots[first:last], slots[first + _LOOK_AHEAD :]
+    if heads > 1:
+        seen[:] = 0
+        for label in range(classes):
+            for i in range(len(slots)):
+                seen[i] += np.float32(rows[np.uint32(slots[i]), np.uint32(label)])
     for head in range(heads):
         label = classes - heads + head
-        for i in range(len(slots)):
-            slot = np.uint32(slots[i])
-            own[i] = rows[slot, np.uint32(label)]
-            errors[i] = rows[slot, np.uint32(classes + head)]
-            squares[i] = np.uint32(rows[slot, np.uint32(classes + heads + head)])
         for view in range(VIEWS):
             share = _share(totals[view], label)
             per_own = np.float32(1 / (_SMOOTHING * share))
             per_rest = np.float32(1 / (_SMOOTHING * (1 - share)))
             for i in range(np.uint64(at[view] - first), np.uint64(at[view + 1] - first)):
-                rest[i] = _ONE + (seen[i] - own[i]) * per_rest
-                own[i] = _ONE + own[i] * per_own
+                if i < np.uint64(len(upcoming)):
+                    prefetch(rows, upcoming[i], 0)
+                slot = np.uint32(slots[i])
+                count = np.float32(rows[slot, np.uint32(label)])
+                if heads == 1:
+                    seen[i] = count + np.float32(rows[slot, 0])
+                own[i], rest[i] = _ONE + count * per_own, _ONE + (seen[i] - count) * per_rest
+                errors[i] = rows[slot, np.uint32(classes + head)]
+                squares[i] = np.uint32(rows[slot, np.uint32(classes + heads + head)])
         plain, rare = weights[head, PLAIN, first:last], weights[head, RARE, first:last]
         learned = weights[head, LEARNED, first:last]
         for i in range(len(slots)):
@@ -179,19 +198,20 @@ def _weigh(rows: Rows, totals: Ints, slots: Rows, at: Ints, weights: Weights) ->
             learned[i] = np.int32(((_NEUTRAL_WEIGHT + abs(bayes)) * moved + start) * _FIXED)
 
 
-@kernel
+@subroutine
 def _logarithm(ratio: np.float32) -> np.float32:
     """16 tanh(ln(ratio) / 16), which is close, and in operations that vectorise."""
     root = np.sqrt(np.sqrt(np.sqrt(ratio)))
     return np.float32(np.float32(16) * (root - _ONE) / (root + _ONE))
 
 
-@kernel
+@subroutine
 def _find_passage(
-    weights: Weights, places: Rows, earlier: Rows, at: Ints, length: int
+    weights: Weights, places: Rows, earlier: Rows, at: Ints, before: Ints
 ) -> tuple[int, int]:
     """Of the text's halves, quarters and so on, the one that speaks most against class 0."""
-    before = np.zeros(length + 1, np.int64)  # the weight of everything before each place
+    length = len(before) - 1
+    before[:] = 0  # the weight of everything before each place
     learned = weights[0, LEARNED]
     for i in range(np.uint64(at[0]), np.uint64(at[VIEWS])):
         if places[i] < length:
@@ -213,14 +233,14 @@ def _find_passage(
     return passage
 
 
-@kernel
+@subroutine
 def _bar(part: float, clean_share: float) -> float:
     """A small part is the worst of many. And where little is clean, any scrap would look guilty."""
     head_start = max(np.log((1 - clean_share) / clean_share), 0.0)
     return float(_BAR - _BAR_PER_LOG_PART * np.log(part) + head_start)
 
 
-@kernel
+@subroutine
 def _step(in_view: int, in_all: int) -> float:
     """Halfway between giving each feature the same say and giving each view the same say."""
     return float(
@@ -228,17 +248,24 @@ def _step(in_view: int, in_all: int) -> float:
     )
 
 
-@kernel
+@subroutine
 def _score(
-    weights: Weights, places: Rows, earlier: Rows, at: Ints, start: int, end: int, scores: Floats
+    weights: Weights,
+    places: Rows,
+    earlier: Rows,
+    at: Ints,
+    start: int,
+    end: int,
+    in_views: Ints,
+    scores: Floats,
 ) -> None:
     """Sum up one head's weights between two places."""
-    in_views = np.empty(VIEWS, np.int64)
     low, high = np.int32(start), np.int32(end)
-    in_all = novel = np.int64(0)
+    in_all = novel = 0
     scores[ALL_LEARNED:] = 0
     for view in range(VIEWS):
-        count = plain = rare = emphatic = learned = 0
+        count = 0
+        plain = rare = emphatic = learned = np.int64(0)
         highest = lowest = peak = np.int32(0)
         for i in range(np.uint64(at[view]), np.uint64(at[view + 1])):
             counts = (earlier[i] < low) & (low <= places[i]) & (places[i] < high)
@@ -269,28 +296,30 @@ def _score(
     scores[SIZE] = np.log(in_all + 1) - 5
 
 
-@kernel
+@subroutine
 def _measure_errors(scores: Floats, label: int, errors: Errors) -> None:
     """The gradient of the logistic loss, with the true class handicapped by the margin."""
     heads = len(errors)
     classes = max(heads, 2)
-    odds = np.zeros(classes)
-    top = -np.inf
+    top, total = -np.inf, 0.0
     for other in range(classes):
-        if other >= classes - heads:
-            odds[other] = scores[other - classes + heads, ALL_LEARNED]
-        odds[other] = _SHARPNESS * (odds[other] - _MARGIN * (other == label))
-        top = max(top, odds[other])
-    total = 0.0
+        top = max(top, _handicapped(scores, other, label))
     for other in range(classes):
-        odds[other] = np.exp(odds[other] - top)
-        total += odds[other]
+        total += np.exp(_handicapped(scores, other, label) - top)
     for head in range(heads):
         other = classes - heads + head
-        errors[head] = round(((other == label) - odds[other] / total) / _ERROR_UNIT)
+        prob = np.exp(_handicapped(scores, other, label) - top) / total
+        errors[head] = round(((other == label) - prob) / _ERROR_UNIT)
 
 
-@kernel
+@subroutine
+def _handicapped(scores: Floats, other: int, label: int) -> float:
+    head = other - (len(scores) == 1)  # with two classes, the first has no head
+    logit = float(scores[head, ALL_LEARNED]) if head >= 0 else 0.0
+    return _SHARPNESS * (logit - _MARGIN * (other == label))
+
+
+@subroutine
 def _count(
     rows: Rows,
     totals: Ints,
@@ -318,7 +347,7 @@ def _count(
                 rows[slot, classes + heads + head] += square * is_first
 
 
-@kernel
+@subroutine
 def _count_distinct(earlier: Rows) -> int:
     count = 0
     for i in range(len(earlier)):

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, subroutine
 from streamnb.text.characters import DIGIT, HAN
 from streamnb.text.fold import Folded, Glyphs, fold
 
@@ -36,8 +36,7 @@ def mark_contacts(folded: Folded) -> None:
 @cache
 def _backwards(spaced: str) -> Words:
     words = spaced.split()
-    points = np.frombuffer("".join(words).encode("utf-32-le"), "<u4")
-    glyphs, bounds, _ = fold(points, np.cumsum([0, *map(len, words)], dtype=np.int64))
+    glyphs, bounds, _ = fold(words)
     sounds = np.zeros((len(words), np.diff(bounds).max() + 1), np.int32)
     for row, word in enumerate(np.split(glyphs["sound"], bounds[1:])[:-1]):
         sounds[row, : len(word)] = word[::-1]
@@ -48,7 +47,7 @@ def _backwards(spaced: str) -> Words:
 def _mark(glyphs: Glyphs, bounds: NDArray[np.int64], cues: Words, endings: Words) -> None:
     for row in range(len(bounds) - 1):
         text = glyphs[bounds[row] : bounds[row + 1]]
-        start = np.int64(0)
+        start = 0
         while start < len(text):
             if not _is_alphanumeric(text[start]):
                 start += 1
@@ -61,18 +60,18 @@ def _mark(glyphs: Glyphs, bounds: NDArray[np.int64], cues: Words, endings: Words
             if dot and _is_host(text, start, dot, end, endings):
                 end = _mark_link(text, start, end)
             elif is_mention or (may_be_handle and _follows_cue(text, start, cues)):
-                _assign(text, start, end, np.int64(HANDLE))
+                _assign(text, start, end, HANDLE)
             elif not plain:
                 end = _mark_numbers(text, start, end, cues)
             start = end
 
 
-@kernel
+@subroutine
 def _is_alphanumeric(glyph: np.void) -> bool:
     return bool(glyph["kind"] >= DIGIT and glyph["char"] < 128)
 
 
-@kernel
+@subroutine
 def _read_name(text: Glyphs, start: int) -> tuple[int, int, bool]:
     """Where a name like "a-1.b_c" ends, its last dot or 0, and whether it has only letters."""
     end, dot, plain = start, 0, True
@@ -90,7 +89,7 @@ def _read_name(text: Glyphs, start: int) -> tuple[int, int, bool]:
     return end, dot, plain
 
 
-@kernel
+@subroutine
 def _is_host(text: Glyphs, start: int, dot: int, end: int, endings: Words) -> bool:
     if start > 1 and text[start - 1]["char"] == text[start - 2]["char"] == _SLASH:
         return True
@@ -103,14 +102,14 @@ def _is_host(text: Glyphs, start: int, dot: int, end: int, endings: Words) -> bo
     return _word_before(text, end, endings) == end - dot - 1
 
 
-@kernel
+@subroutine
 def _mark_link(text: Glyphs, start: int, end: int) -> int:
-    _assign(text, start, end, np.int64(HOST))
+    _assign(text, start, end, HOST)
     if start > 3 and text[start - 1]["char"] == _SLASH and text[start - 3]["char"] == _COLON:
         scheme = start - 3
         while scheme > max(start - 8, 0) and _is_alphanumeric(text[scheme - 1]):
             scheme -= 1
-        _assign(text, scheme, start, np.int64(PATH))
+        _assign(text, scheme, start, PATH)
     if end < len(text) and text[end]["char"] in (_SLASH, _COLON):
         while end < len(text) and _BLANK < text[end]["char"] < 127 and text[end]["char"] != _COMMA:
             text[end]["role"] = PATH
@@ -118,21 +117,21 @@ def _mark_link(text: Glyphs, start: int, end: int) -> int:
     return end
 
 
-@kernel
+@subroutine
 def _mark_numbers(text: Glyphs, start: int, end: int, cues: Words) -> int:
     """Mark each long number that starts inside a name. It may go on past the name's end."""
     i = start
     while i < end:
         last, digits = _read_number(text, i)
         if digits >= _MIN_HANDLE and _follows_cue(text, i, cues):
-            _assign(text, i, last, np.int64(HANDLE))
+            _assign(text, i, last, HANDLE)
         elif _MIN_PHONE <= digits <= _MAX_PHONE:
-            _assign(text, i, last, np.int64(PHONE))
+            _assign(text, i, last, PHONE)
         i = max(last, i + 1)
     return max(i, end)
 
 
-@kernel
+@subroutine
 def _read_number(text: Glyphs, start: int) -> tuple[int, int]:
     """Where a number like "010) 555-0123" ends, and how many digits it has."""
     end, digits = start, 0
@@ -146,7 +145,7 @@ def _read_number(text: Glyphs, start: int) -> tuple[int, int]:
     return end, digits
 
 
-@kernel
+@subroutine
 def _follows_cue(text: Glyphs, start: int, cues: Words) -> bool:
     end = start
     while end > max(start - 3, 0) and text[end - 1]["kind"] < DIGIT:
@@ -154,7 +153,7 @@ def _follows_cue(text: Glyphs, start: int, cues: Words) -> bool:
     return _word_before(text, end, cues) > 0
 
 
-@kernel
+@subroutine
 def _word_before(text: Glyphs, end: int, words: Words) -> int:
     """The length of the first of `words` that stops at `end`, or 0."""
     for row in range(len(words)):
@@ -166,7 +165,7 @@ def _word_before(text: Glyphs, end: int, words: Words) -> int:
     return 0
 
 
-@kernel
+@subroutine
 def _assign(text: Glyphs, start: int, end: int, role: int) -> None:
     for i in range(start, end):
         text[i]["role"] = role

@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, subroutine
 from streamnb.text.characters import DIGIT, HAN, SPACE, UPPER
 from streamnb.text.contacts import HOST
 from streamnb.text.fold import DISGUISES, Folded, Glyphs
+from streamnb.text.hashing import scramble, wrapping_add
 
 VERSION = 1  # raise it with any change here, in fold.py, contacts.py or sketch.py
 
@@ -69,7 +70,7 @@ def _extract(
     seen = np.empty(1 << 15, np.int32)
     offsets = np.empty((last - first, VIEWS + 1), np.int64)
     lengths = np.empty(last - first, np.int64)
-    k = np.int64(0)
+    k = 0
     for row in range(first, last):
         text = glyphs[bounds[row] : min(bounds[row + 1], bounds[row] + limit)]
         at = offsets[row - first]
@@ -89,16 +90,16 @@ def _extract(
     return slots[:k], places[:k], earlier[:k], offsets, lengths
 
 
-@kernel
+@subroutine
 def _mix(state: int, value: int) -> int:
-    state = (state ^ value) * 0x2545F4914F6CDD1D
+    state = scramble(state ^ value)
     return state ^ (state >> 32)
 
 
-@kernel
+@subroutine
 def _words(text: Glyphs, codes: Codes, places: Indices, first: int) -> tuple[int, int]:
     """Stems, then pairs of whole words. A Han character or a symbol is a word by itself."""
-    whole = np.empty(len(text), np.int64)
+    whole = codes[first + 2 * len(text) :]  # borrowed from the views that come later
     count = letters = word = 0
     for i in range(len(text)):
         kind = text[i]["kind"]
@@ -106,23 +107,23 @@ def _words(text: Glyphs, codes: Codes, places: Indices, first: int) -> tuple[int
             places[first + count] = i
             count, letters, word = count + 1, 0, 1
         if kind != SPACE:
-            word = whole[count - 1] = _mix(word, np.int64(text[i]["char"]))
+            word = whole[count - 1] = _mix(word, text[i]["char"])
             if letters < _STEM:
                 codes[first + count - 1] = word
         letters = letters + 1 if DIGIT <= kind <= UPPER else 0
     pairs = first + count
     for i in range(count - 1):
-        codes[pairs + i] = _mix(whole[i] * 3, whole[i + 1])
+        codes[pairs + i] = _mix(wrapping_add(whole[i] << 1, whole[i]), whole[i + 1])
         places[pairs + i] = places[first + i + 1]
     return pairs, pairs + max(count - 1, 0)
 
 
-@kernel
+@subroutine
 def _roll(state: int, value: int, shift: int, is_han: bool) -> int:
-    return (state << shift << (shift if is_han else 0)) ^ (value * 0x2545F4914F6CDD1D)
+    return (state << shift << (shift if is_han else 0)) ^ scramble(value)
 
 
-@kernel
+@subroutine
 def _heard(glyph: np.void) -> int:
     """Homophones are alike, and so are digits and spaces."""
     if glyph["kind"] == DIGIT:
@@ -130,61 +131,61 @@ def _heard(glyph: np.void) -> int:
     return _BLANK if glyph["kind"] == SPACE else int(np.int64(glyph["sound"]))
 
 
-@kernel
+@subroutine
 def _letters(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
     """Two letters or one syllable, read across any gaps."""
-    state = np.int64(0)
+    state = 0
     for i in range(len(text)):
         if text[i]["kind"] >= DIGIT:
-            state = _roll(state, _heard(text[i]), np.int64(32), text[i]["kind"] == HAN)
+            state = _roll(state, _heard(text[i]), 32, text[i]["kind"] == HAN)
             codes[k], places[k] = state, i
             k += 1
     return k
 
 
-@kernel
+@subroutine
 def _grams(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
     """Four characters or two syllables."""
-    state = np.int64(_BLANK * 0x2545F4914F6CDD1D)
+    state = scramble(_BLANK)
     for i in range(len(text)):
         if text[i]["kind"] != SPACE or (i and text[i - 1]["kind"] != SPACE):
-            state = _roll(state, _heard(text[i]), np.int64(16), text[i]["kind"] == HAN)
+            state = _roll(state, _heard(text[i]), 16, text[i]["kind"] == HAN)
             codes[k], places[k] = state, i
             k += 1
     return k
 
 
-@kernel
+@subroutine
 def _written(glyph: np.void) -> int:
     return int(np.int64(glyph["char"]) * 2 + (glyph["kind"] == UPPER))
 
 
-@kernel
+@subroutine
 def _raw(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
     """Three characters of any width, with their case and their digits."""
-    state = np.int64(0)
+    state = 0
     for i in range(len(text)):
-        state = _roll(state, _written(text[i]), np.int64(22), np.bool_(False))
+        state = _roll(state, _written(text[i]), 22, False)
         codes[k + i], places[k + i] = state, i
     return k + len(text)
 
 
-@kernel
+@subroutine
 def _shape(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
     """Four kinds of character, runs cut to two: "Win £500" is "Aaa £00"."""
-    state = np.int64(0)
+    state = 0
     last = before_last = -1
     for i in range(len(text)):
-        shape = np.int64(text[i]["kind"] if text[i]["kind"] >= DIGIT else text[i]["char"] + 16)
+        shape = text[i]["kind"] if text[i]["kind"] >= DIGIT else text[i]["char"] + 16
         if shape != last or shape != before_last:
-            state = _roll(state, shape, np.int64(16), np.bool_(False))
+            state = _roll(state, shape, 16, False)
             codes[k], places[k] = state, i
             k += 1
         last, before_last = shape, last
     return k
 
 
-@kernel
+@subroutine
 def _numbers(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
     """Each number's length, alone and with its first two digits."""
     length = 0
@@ -199,30 +200,30 @@ def _numbers(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
     return k
 
 
-@kernel
+@subroutine
 def _contacts(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
     """Each contact's role, the contact itself, and each domain above a host."""
-    code = np.int64(0)
+    code = 0
     for i in range(len(text) - 1, -1, -1):
         role = text[i]["role"]
         if role < HOST:
             continue
         if i + 1 == len(text) or text[i + 1]["role"] != role:
-            code = codes[k] = -np.int64(role)
+            code = codes[k] = -int(np.int64(role))
             places[k] = i
             k += 1
         if text[i]["kind"] >= DIGIT:
-            code = _mix(code, np.int64(text[i]["char"]))
+            code = _mix(code, text[i]["char"])
         if i == 0 or text[i - 1]["role"] != role or text[i - 1]["char"] == _DOT:
             codes[k], places[k] = code, i
             k += 1
     return k
 
 
-@kernel
+@subroutine
 def _outline(text: Glyphs, disguises: int, codes: Codes, places: Indices, k: int) -> int:
     """How the text starts and ends, how long it is, and how it was disguised."""
-    head, tail = np.int64(1 << 40), np.int64(2 << 40)
+    head, tail = 1 << 40, 2 << 40
     for i in range(min(len(text), 4)):
         head, tail = _mix(head, _written(text[i])), _mix(tail, _written(text[len(text) - 1 - i]))
         if i != 2:
@@ -241,14 +242,14 @@ def _outline(text: Glyphs, disguises: int, codes: Codes, places: Indices, k: int
     return k
 
 
-@kernel
+@subroutine
 def _hash(codes: Codes, view: int, bits: int, slots: Indices) -> None:
     for i in range(len(codes)):
-        code = _mix(codes[i] ^ (codes[i] >> 31), (view + 1) << 50) * 0x2545F4914F6CDD1D
+        code = scramble(_mix(codes[i] ^ (codes[i] >> 31), (view + 1) << 50))
         slots[i] = (code >> (64 - bits)) & ((1 << bits) - 1)
 
 
-@kernel
+@subroutine
 def _link_repeats(slots: Indices, places: Indices, earlier: Indices, seen: Indices) -> None:
     """Fill in `earlier`. A repeat is missed, and so counts again, if its cell was taken since.
 

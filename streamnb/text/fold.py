@@ -1,11 +1,14 @@
 """Undo the ways of writing a text that change its code points but not how it reads."""
 
+from codecs import utf_32_le_encode
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.jit import kernel
+from streamnb.jit import kernel, subroutine
 from streamnb.text.characters import (
     ACCENTED,
     BLOCK,
@@ -61,10 +64,14 @@ class Folded(NamedTuple):
     disguises: NDArray[np.int64]  # for each message, as bits
 
 
-def fold(points: NDArray[np.uint32], bounds: NDArray[np.int64]) -> Folded:
+def fold(texts: Sequence[str]) -> Folded:
     table = characters()
+    points = np.frombuffer(utf_32_le_encode("".join(texts), "surrogatepass")[0], "<u4")
+    bounds = np.array([0, *accumulate(map(len, texts))], np.int64)
     glyphs = np.empty(2 * len(points), GLYPH)  # a ligature becomes two
-    return Folded(glyphs, *_fold(table.blocks, table.entries, points, bounds, glyphs))
+    folded = Folded(glyphs, np.zeros(len(bounds), np.int64), np.empty(len(bounds) - 1, np.int64))
+    _fold(table.blocks, table.entries, points, bounds, *folded)
+    return folded
 
 
 @kernel
@@ -74,21 +81,20 @@ def _fold(
     points: NDArray[np.uint32],
     bounds: NDArray[np.int64],
     glyphs: Glyphs,
-) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    ends = np.empty(len(bounds), np.int64)
-    disguises = np.empty(len(bounds) - 1, np.int64)
-    ends[0] = 0
+    ends: NDArray[np.int64],
+    disguises: NDArray[np.int64],
+) -> None:
+    tally = np.empty(256, np.int64)
     for row in range(len(disguises)):
         text = glyphs[ends[row] :]
         length, found = _look_up(blocks, entries, points[bounds[row] : bounds[row + 1]], text)
-        if _drop_separators(text[:length]):
+        if _drop_separators(text[:length], tally):
             length, found = _close_up(text[:length]), found | _SEPARATED
         disguises[row] = found | _read_numerals(text[:length]) | _find_look_alikes(text[:length])
         ends[row + 1] = ends[row] + length
-    return ends, disguises
 
 
-@kernel
+@subroutine
 def _look_up(
     blocks: NDArray[np.uint16], entries: NDArray[np.void], points: NDArray[np.uint32], text: Glyphs
 ) -> tuple[int, int]:
@@ -118,11 +124,11 @@ def _look_up(
     return length, found
 
 
-@kernel
-def _drop_separators(text: Glyphs) -> bool:
+@subroutine
+def _drop_separators(text: Glyphs, tally: NDArray[np.int64]) -> bool:
     """Drop the fillers from spelled-out stretches, or from all of a text that is riddled."""
     solids = lone = intrusions = longest = chain = 0
-    previous = np.int64(-1)
+    previous = -1
     for i in range(len(text)):
         if text[i]["kind"] >= DIGIT:
             solids += 1
@@ -134,7 +140,7 @@ def _drop_separators(text: Glyphs) -> bool:
             previous = i
     # Prose has few gaps inside words: even a bare link seldom has one for every six letters.
     if (longest >= _SPELLED_OUT and 2 * lone > solids) or intrusions >= max(5, solids / 6):
-        return _drop_fillers(text)
+        return _drop_fillers(text, tally)
     if longest < _SPELLED_OUT:
         return False
     dropped = False
@@ -144,19 +150,19 @@ def _drop_separators(text: Glyphs) -> bool:
             first, last, chain = first if chain else i, i, chain + 1
         elif i == len(text) or text[i]["kind"] >= DIGIT:
             if chain >= _SPELLED_OUT:
-                dropped |= _drop_fillers(text[first : last + 1])
+                dropped |= _drop_fillers(text[first : last + 1], tally)
             chain = 0
     return dropped
 
 
-@kernel
+@subroutine
 def _is_lone(text: Glyphs, i: int) -> bool:
     if text[i]["kind"] < DIGIT or (i > 0 and text[i - 1]["kind"] >= DIGIT):
         return False
     return bool(i + 1 == len(text) or text[i + 1]["kind"] < DIGIT)
 
 
-@kernel
+@subroutine
 def _is_intrusion(text: Glyphs, left: int, right: int) -> bool:
     """Whether the gap between two solid characters seems to split a word."""
     weaker = min(text[left]["kind"], text[right]["kind"])
@@ -167,10 +173,10 @@ def _is_intrusion(text: Glyphs, left: int, right: int) -> bool:
     return bool(weaker >= LOWER and first["kind"] == last["kind"] == SYMBOL and not is_ellipsis)
 
 
-@kernel
-def _drop_fillers(text: Glyphs) -> bool:
+@subroutine
+def _drop_fillers(text: Glyphs, tally: NDArray[np.int64]) -> bool:
     """Symbols are fillers. So are spaces and punctuation marks, if prose never has so many."""
-    tally = np.zeros(256, np.int64)
+    tally[:] = 0  # of each punctuation mark
     solids = spaces = 0
     for i in range(len(text)):
         solids += text[i]["kind"] >= DIGIT
@@ -199,7 +205,7 @@ def _drop_fillers(text: Glyphs) -> bool:
     return dropped
 
 
-@kernel
+@subroutine
 def _close_up(text: Glyphs) -> int:
     length = 0
     for i in range(len(text)):
@@ -209,7 +215,7 @@ def _close_up(text: Glyphs) -> int:
     return length
 
 
-@kernel
+@subroutine
 def _read_numerals(text: Glyphs) -> int:
     """A numeral that stands alone among Han, as in 一起, is a word. The others are digits."""
     found = 0
@@ -227,7 +233,7 @@ def _read_numerals(text: Glyphs) -> int:
     return found
 
 
-@kernel
+@subroutine
 def _find_look_alikes(text: Glyphs) -> int:
     """Any alphabet is innocent; two inside one word are not."""
     for i in range(1, len(text)):
