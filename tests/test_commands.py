@@ -1,10 +1,13 @@
 """train, classify, label, forget, status and rebuild, as a user runs them."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 
 import pytest
+import redis
 
 from streamnb.store.head import read_head
 from tests.support.servers import wait_until
@@ -118,3 +121,25 @@ def test_help_imports_nothing_heavy():
     program = "from streamnb.cli.main import cli; cli(['--help'], standalone_mode=False)"
     program += "; import sys; sys.exit(bool({'numpy', 'redis', 'numba'} & set(sys.modules)))"
     subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
+
+
+def test_with_no_url_commands_share_a_private_server_that_a_worker_keeps_alive(tmp_path):
+    settings = f'[redis]\ndata_dir = "{tmp_path}"\n[http]\naddress = "127.0.0.1:0"'
+    (tmp_path / "config.toml").write_text(settings)
+    streamnb = [sys.executable, "-m", "streamnb"]
+    with subprocess.Popen([*streamnb, "run"], cwd=tmp_path, stdout=subprocess.PIPE) as worker:
+        try:
+            url = worker.stdout.readline().split()[-1].decode()
+            with redis.Redis.from_url(url) as client:
+                first_server = client.info()["process_id"]
+                wait_until(lambda: client.exists("{streamnb}:workers"), 120)
+                client.xadd("{streamnb}:labels", {"text": "hello", "label": "ham"})
+                wait_until(lambda: client.exists("{streamnb}:decisions"))
+            os.kill(first_server, signal.SIGKILL)
+            pid_file = tmp_path / "redis" / "redis.pid"
+            wait_until(lambda: pid_file.read_text().strip() != str(first_server))
+        finally:
+            worker.terminate()
+    assert worker.returncode == 0
+    status = subprocess.check_output([*streamnb, "status", "--json"], cwd=tmp_path)
+    assert json.loads(status)["labels"] == {"ham": 1, "spam": 0}

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -23,8 +24,10 @@ def run(sources: "Sources") -> None:
     """Answer messages and learn from labels, until stopped."""
     from streamnb.service.logs import log_as_json, report
     from streamnb.service.worker import Worker
+    from streamnb.store.private import revive_private_server
     from streamnb.web.server import serving
 
+    redis = sources.settings.redis
     log_as_json()
     # The loop and the HTTP thread take turns; the default of 5 ms would show in their latency.
     sys.setswitchinterval(0.001)
@@ -34,5 +37,5 @@ def run(sources: "Sources") -> None:
             signal.signal(stop, lambda *_: worker.stopping.set())
         with serving(worker) as address:
             report("listening", address=address)
-            worker.run()
+            worker.run(None if redis.url else partial(revive_private_server, redis.data_dir))
     report("stopped")

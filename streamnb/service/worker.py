@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+from collections.abc import Callable
 from typing import Any
 
 from streamnb.config.sources import Sources
@@ -49,7 +50,7 @@ class Worker:
         self._labels = Progress.IDLE
         self._has_served = False
 
-    def run(self) -> None:
+    def run(self, revive_server: Callable[[], None] | None = None) -> None:
         """Work until `stopping` is set, riding out whatever Redis does once it has answered."""
         rehearse(self.settings.model)
         backoff = 0.0
@@ -62,6 +63,8 @@ class Worker:
                 if isinstance(error, RefusedError) and not self._has_served:
                     raise
                 self._stand_down(error)
+                if revive_server:
+                    revive_server()
                 was_healthy = time.monotonic() - began > _LONGEST_BACKOFF_SECONDS
                 longest = 0.25 if isinstance(error, MismatchError) else _LONGEST_BACKOFF_SECONDS
                 backoff = 0.02 if was_healthy else min(2 * backoff + 0.02, longest)

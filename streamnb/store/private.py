@@ -59,6 +59,13 @@ def private_server(data_dir: str) -> Iterator[str]:
         yield server.url
 
 
+def revive_private_server(data_dir: str) -> None:
+    """Start the server again if it has crashed. For a process that is using it."""
+    server = _Server(data_dir)
+    with server.explaining_os_errors():
+        server.join()
+
+
 def find_private_url(data_dir: str) -> str | None:
     """The server's URL if it is running. This does not keep it running."""
     server = _Server(data_dir)
