@@ -89,7 +89,7 @@ def test_status_shows_the_backlog(site):
 def test_changing_the_model_loses_no_label_and_no_verdict(site, change):
     old = site.start_worker()
     site.teach(make_rows(200))
-    site.configure(change)
+    site.configure(f"{change}\n[worker]\nclaim_seconds = 3600")  # a gap would never close
     new = site.spawn_worker()
     wait_until(lambda: "streamnb rebuild" in new.get("/readyz")[1], 120)
     assert "streamnb rebuild" in site.cli("train", site.write_rows(make_rows(2)), status=1).stderr

@@ -40,6 +40,10 @@ class Housekeeper:
                     )
         record_streams(db)
 
+    def hand_back_messages(self) -> None:
+        with suppress(UnavailableError):
+            self._db.script("hand_back", consumer=self._worker)
+
     def leave(self) -> None:
         with suppress(UnavailableError):
             self._tidy(_STREAM_BYTES, leaving=True)

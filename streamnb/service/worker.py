@@ -57,14 +57,14 @@ class Worker:
         while not self.stopping.is_set():
             self.last_beat = began = time.monotonic()
             try:
+                if backoff and revive_server:
+                    revive_server()
                 self._connect()
                 self._serve()
             except (UnavailableError, MismatchError, ConflictError) as error:
                 if isinstance(error, RefusedError) and not self._has_served:
                     raise
                 self._stand_down(error)
-                if revive_server:
-                    revive_server()
                 was_healthy = time.monotonic() - began > _LONGEST_BACKOFF_SECONDS
                 longest = 0.25 if isinstance(error, MismatchError) else _LONGEST_BACKOFF_SECONDS
                 backoff = 0.02 if was_healthy else min(2 * backoff + 0.02, longest)
@@ -79,6 +79,8 @@ class Worker:
 
     def _stand_down(self, error: Exception) -> None:
         self._answerer.drop()
+        if isinstance(error, MismatchError) and self.unready is None:
+            self._housekeeper.hand_back_messages()
         self._replayer.abandon()
         if str(error) != self.unready:
             report("not ready", logging.WARNING, why=str(error))

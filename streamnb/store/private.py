@@ -23,7 +23,7 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from streamnb.errors import StreamnbError
+from streamnb.errors import StreamnbError, UnavailableError
 from streamnb.store.server_binary import Release, find_server
 
 MAX_SOCKET_PATH = 103  # bytes, on macOS; Linux takes 107
@@ -62,8 +62,11 @@ def private_server(data_dir: str) -> Iterator[str]:
 def revive_private_server(data_dir: str) -> None:
     """Start the server again if it has crashed. For a process that is using it."""
     server = _Server(data_dir)
-    with server.explaining_os_errors():
-        server.join()
+    try:
+        with server.explaining_os_errors():
+            server.join()
+    except StreamnbError as error:  # it may still have been on its way down
+        raise UnavailableError(str(error)) from None
 
 
 def find_private_url(data_dir: str) -> str | None:
