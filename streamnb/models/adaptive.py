@@ -22,23 +22,24 @@ from streamnb.text.batch import Batch
 from streamnb.text.characters import characters
 from streamnb.text.features import VIEWS, Features, extract
 
-_VERSION = 1  # raise it with any change that alters what a label adds to the tables
+_VERSION = 2  # raise it with any change that alters what a label adds to the tables
 
 # All of a text is scored, but one huge text must not fill the table when it is learned.
 _LEARNED_GLYPHS = 8192
 
-# The mean and precision of each score's weight, before any label.
+# The mean and precision of each score's weight, before any label. Where spam is rare, the weights
+# stay near these for long, and the strongest single features then rank better than the sums do.
 _PRIOR = {
-    **{tallies.VIEW_BAYES + view: (0.07, 10) for view in range(VIEWS)},
-    **{tallies.VIEW_LEARNED + view: (0, 5) for view in range(VIEWS)},
-    tallies.ALL_LEARNED: (0.8, 20),
-    tallies.ALL_BAYES: (-0.1, 8),
-    tallies.EMPHATIC: (0.05, 8),
-    tallies.EXTREMES: (0, 8),
-    tallies.PEAK: (0, 4),
+    **{tallies.VIEW_BAYES + view: (0.07, 30) for view in range(VIEWS)},
+    **{tallies.VIEW_LEARNED + view: (0, 2) for view in range(VIEWS)},
+    tallies.ALL_LEARNED: (0.8, 7),
+    tallies.ALL_BAYES: (-0.2, 24),
+    tallies.EMPHATIC: (0.05, 24),
+    tallies.EXTREMES: (0.1, 8),
+    tallies.PEAK: (0.4, 4),
     tallies.NOVELTY: (0, 1),
     tallies.SIZE: (0, 1),
-    tallies.BIAS: (0, 1),
+    tallies.BIAS: (0, 0.2),
 }
 
 _FADE = 3.0  # how fast a passage stops mattering below its bar

@@ -57,15 +57,17 @@ class Stacked:
         rows = _with_attrs(batch)
         if not rows:
             return self.text.learn(batch, labels)
-        text_rows = _for_text_model(batch)
-        text_probs, texts = self.text.test_then_learn(*_select(batch, labels, text_rows))
-        contributions = dict(zip(text_rows, texts, strict=True))
         selected, their_labels = _select(batch, labels, rows)
         scores, own = self._attrs.learn(self._encode(selected.messages), their_labels)
-        both, in_text, in_attrs = np.intersect1d(text_rows, rows, return_indices=True)
-        inputs = self._inputs(text_probs[in_text], Scores(*(part[in_attrs] for part in scores)))
-        stacked = self._stack.learn(inputs, [their_labels[at] for at in in_attrs])
-        stacks = dict(zip(both.tolist(), stacked, strict=True))
+        contributions: dict[int, bytes] = {}
+        stacks: dict[int, bytes] = {}
+        if text_rows := _for_text_model(batch):
+            text_probs, texts = self.text.test_then_learn(*_select(batch, labels, text_rows))
+            contributions.update(zip(text_rows, texts, strict=True))
+            both, in_text, in_attrs = np.intersect1d(text_rows, rows, return_indices=True)
+            inputs = self._inputs(text_probs[in_text], Scores(*(part[in_attrs] for part in scores)))
+            learned = self._stack.learn(inputs, [labels[row] for row in both])
+            stacks.update(zip(both.tolist(), learned, strict=True))
         for row, attrs in zip(rows, own, strict=True):
             parts = _Parts(attrs, contributions.get(row, b""), stacks.get(row, b""))
             contributions[row] = msgspec.msgpack.encode(parts)
