@@ -7,6 +7,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from streamnb.models.base import PAGES
 
+_MIN_PAGE_BYTES = 16 * 1024  # so that a small table costs nothing on most pages
+
 
 class SlotTable:
     """Its owner writes to `rows` directly, then calls `touch`."""
@@ -16,7 +18,7 @@ class SlotTable:
         self.revision = 0  # rises with every change, so that derived values know to refresh
         self.tracking = False
         self._touched: list[NDArray[Any]] = []
-        self._page_slots = -(-slots // PAGES)
+        self._page_slots = max(-(-slots // PAGES), _MIN_PAGE_BYTES // self.rows.strides[0], 1)
         # Each row as one opaque item, which numpy copies several times faster.
         self._items = self.rows.view(f"V{self.rows.strides[0]}").reshape(slots)
 
@@ -30,12 +32,18 @@ class SlotTable:
             return b""
         slots = np.sort(np.concatenate(self._touched))
         self._touched.clear()
-        return self._encode(slots[np.diff(slots, prepend=-1) != 0])
+        is_first = np.ones(len(slots), np.bool_)
+        is_first[1:] = slots[1:] != slots[:-1]
+        return self._encode(slots[is_first])
 
     def page(self, number: int) -> bytes:
         start = number * self._page_slots
-        filled = self.rows[start : start + self._page_slots].any(axis=1)
-        return self._encode(start + np.flatnonzero(filled))
+        if start >= len(self.rows):
+            return b""
+        rows = self.rows[start : start + self._page_slots]
+        filled = np.zeros(len(rows), np.bool_)
+        filled[(rows.ravel() != 0).nonzero()[0] // rows.shape[1]] = True  # `any` is far slower
+        return self._encode(start + filled.nonzero()[0])
 
     def apply(self, rows: bytes) -> None:
         count = len(rows) // (4 + self._items.itemsize)
