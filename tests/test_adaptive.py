@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from streamnb.config.model import ModelSettings
 from streamnb.events import MAX_TEXT_BYTES, Message
-from streamnb.models import tallies
-from streamnb.models.adaptive import Adaptive
+from streamnb.models.adaptive import tallies
+from streamnb.models.adaptive.model import Adaptive
 from streamnb.models.base import PAGES
 from streamnb.text.batch import Batch
 from streamnb.text.features import VIEWS, extract

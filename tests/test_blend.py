@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from streamnb.models.blend import Blend, head_count, probabilities
-from streamnb.models.calibration import Calibration
+from streamnb.models.adaptive.blend import Blend, head_count, probabilities
+from streamnb.models.adaptive.calibration import Calibration
 
 WEIGHTS = np.array([1.5, -0.5, 0.0])
 

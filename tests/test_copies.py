@@ -8,7 +8,7 @@ import numpy as np
 from streamnb.events import Message
 from streamnb.models.base import PAGES
 from streamnb.models.copies import Copies
-from streamnb.models.hashed import HashedCounts
+from streamnb.models.tables.hashed import HashedCounts
 from streamnb.text.batch import Batch
 
 OFFER = "Dear {}, your parcel is waiting at our depot. Call {} or pay the small fee at {} today"

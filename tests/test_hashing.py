@@ -4,7 +4,7 @@ from zlib import crc32
 
 import numpy as np
 
-from streamnb.models.attribute_codes import encode
+from streamnb.models.adaptive.attribute_codes import encode
 from streamnb.text.features import VERSION, extract
 from streamnb.text.fold import fold
 from streamnb.text.sketch import sketch

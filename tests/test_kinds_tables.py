@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from streamnb.events import Message
-from streamnb.models import super_parent
 from streamnb.models.base import PAGES
+from streamnb.models.textbook import super_parent
 from tests.support.kinds import (
     TEXTBOOK_KINDS,
     batch,

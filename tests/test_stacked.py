@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 from benchmarks.senders import noise, senders
 from streamnb.config.model import ModelSettings
 from streamnb.events import Message
-from streamnb.models.adaptive import Adaptive
+from streamnb.models.adaptive.model import Adaptive
 from tests.support.kinds import (
     batch,
     empty,

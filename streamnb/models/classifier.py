@@ -9,7 +9,7 @@ from streamnb.config.model import ModelSettings
 from streamnb.events import Example, Message
 from streamnb.models.copies import Copies
 from streamnb.models.kinds import build_model
-from streamnb.models.slots import SlotTable
+from streamnb.models.tables.slots import SlotTable
 from streamnb.text.batch import Batch
 
 _decode_tables = msgspec.msgpack.Decoder(list[bytes]).decode

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.models.base import Table
-from streamnb.models.hashed import Counts, HashedCounts, Keys
+from streamnb.models.tables.hashed import Counts, HashedCounts, Keys
 from streamnb.text.batch import Batch
 from streamnb.text.characters import characters
 from streamnb.text.features import VERSION

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from streamnb.config.model import ModelSettings
 from streamnb.events import Attrs
-from streamnb.models.keyed import KeyedTable
+from streamnb.models.tables.keyed import KeyedTable
 
 # From an attribute's name to a number, or to its category's key: the name, SEPARATOR, the value.
 Row = dict[str, str | int | float]

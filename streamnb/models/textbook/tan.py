@@ -6,11 +6,11 @@ import numpy as np
 
 from streamnb.config.model import ModelSettings
 from streamnb.jit import kernel
-from streamnb.models.attributes import shorten
 from streamnb.models.base import Floats, Ints
-from streamnb.models.keyed import ABSENT
-from streamnb.models.paired import Paired, share
-from streamnb.models.pairs import Counts
+from streamnb.models.tables.keyed import ABSENT
+from streamnb.models.textbook.attributes import shorten
+from streamnb.models.textbook.paired import Paired, share
+from streamnb.models.textbook.pairs import Counts
 
 _NONE = -1  # the parent of a root, and the weight of an edge that cannot be used
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamnb.jit import kernel, subroutine
 from streamnb.models.base import Floats, Ints
-from streamnb.models.slots import SlotTable
+from streamnb.models.tables.slots import SlotTable
 
 Bins = NDArray[np.uint8]
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from streamnb.jit import kernel, subroutine
 from streamnb.models.base import Floats, Ints
-from streamnb.models.slots import SlotTable
+from streamnb.models.tables.slots import SlotTable
 
 Terms = NDArray[np.int16]  # (heads, inputs + 2): a label's inputs, curvature and target
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.jit import kernel
-from streamnb.models.attributes import name_of
 from streamnb.models.base import Ints
-from streamnb.models.keyed import ABSENT, Slots, grown, page_of
-from streamnb.models.textbook import lengths_of
+from streamnb.models.tables.keyed import ABSENT, Slots, grown, page_of
+from streamnb.models.textbook.attributes import name_of
+from streamnb.models.textbook.base import lengths_of
 
 # Information is summed in whole units, so that the order of the labels leaves no trace in it.
 _UNITS_PER_NAT = 2.0**20

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.jit import kernel, prefetch, subroutine
+from streamnb.models.adaptive.blend import head_count
 from streamnb.models.base import Floats, Ints
-from streamnb.models.blend import head_count
-from streamnb.models.slots import SlotTable
+from streamnb.models.tables.slots import SlotTable
 from streamnb.text.features import DETAILS, VIEWS, Features
 
 Rows = NDArray[np.int32]

@@ -14,9 +14,9 @@ from streamnb.config.model import ModelSettings
 from streamnb.errors import InputError
 from streamnb.events import Message
 from streamnb.models.base import Evidence, Floats, Ints
-from streamnb.models.keyed import ABSENT, KeyedTable, grown
-from streamnb.models.leave_out import weigh
-from streamnb.models.textbook import TextbookModel, lengths_of, log_share, sum_runs
+from streamnb.models.tables.keyed import ABSENT, KeyedTable, grown
+from streamnb.models.textbook.base import TextbookModel, lengths_of, log_share, sum_runs
+from streamnb.models.textbook.leave_out import weigh
 from streamnb.text.words import Segmenter
 
 Words = list[str]

@@ -10,7 +10,7 @@ import numpy as np
 from streamnb.config.model import ModelSettings
 from streamnb.events import Message
 from streamnb.models.base import Evidence, Floats, Ints, Table
-from streamnb.models.slots import SlotTable
+from streamnb.models.tables.slots import SlotTable
 from streamnb.text.batch import Batch
 
 Features = TypeVar("Features")

@@ -9,11 +9,11 @@ import numpy as np
 
 from streamnb.config.model import ModelSettings
 from streamnb.jit import kernel
-from streamnb.models.attributes import SEPARATOR, Row, categories, join, shorten, split
 from streamnb.models.base import Floats, Ints
-from streamnb.models.keyed import ABSENT, KeyedTable
-from streamnb.models.paired import Paired, share
-from streamnb.models.pairs import Counts
+from streamnb.models.tables.keyed import ABSENT, KeyedTable
+from streamnb.models.textbook.attributes import SEPARATOR, Row, categories, join, shorten, split
+from streamnb.models.textbook.paired import Paired, share
+from streamnb.models.textbook.pairs import Counts
 
 _SAMPLE_ROWS = 256  # on which spode measures each parent, after every label
 _POOL_ROWS = 16_384  # from which they are drawn

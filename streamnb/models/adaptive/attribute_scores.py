@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.jit import kernel, subroutine
-from streamnb.models.attribute_codes import LEVELS, Codes, mix
+from streamnb.models.adaptive.attribute_codes import LEVELS, Codes, mix
+from streamnb.models.adaptive.blend import Blend
 from streamnb.models.base import Floats, Ints
-from streamnb.models.blend import Blend
-from streamnb.models.slots import SlotTable
+from streamnb.models.tables.slots import SlotTable
 
 Flags = NDArray[np.uint8]  # (attributes,): whether each takes part in pairs
 Errors = NDArray[np.int16]  # (heads,) for each label

@@ -7,7 +7,9 @@ from math import inf
 
 from streamnb.config.model import ModelSettings
 from streamnb.events import Message
-from streamnb.models.attributes import (
+from streamnb.models.base import Evidence, Floats, Ints
+from streamnb.models.tables.keyed import KeyedTable
+from streamnb.models.textbook.attributes import (
     AttributeReader,
     Row,
     ValueTable,
@@ -16,11 +18,9 @@ from streamnb.models.attributes import (
     name_of,
     shorten,
 )
-from streamnb.models.base import Evidence, Floats, Ints
-from streamnb.models.keyed import KeyedTable
-from streamnb.models.leave_out import weigh
-from streamnb.models.normal import Normals
-from streamnb.models.textbook import TextbookModel, lengths_of, log_share, sum_runs
+from streamnb.models.textbook.base import TextbookModel, lengths_of, log_share, sum_runs
+from streamnb.models.textbook.leave_out import weigh
+from streamnb.models.textbook.normal import Normals
 
 
 class Categorical(TextbookModel[Row]):

@@ -6,7 +6,7 @@ from math import inf
 import numpy as np
 
 from streamnb.models.base import Floats, Ints
-from streamnb.models.keyed import KeyedTable
+from streamnb.models.tables.keyed import KeyedTable
 
 # Numbers are counted in units of 2^-64, so one below 2^63 fits 128 bits and its square 256.
 # Each is kept as 32-bit limbs in 64-bit cells, which hold 2^31 labels without a carry.

@@ -8,13 +8,13 @@ import numpy as np
 
 from streamnb.config.model import ModelSettings
 from streamnb.events import Message
-from streamnb.models.adaptive import Adaptive
-from streamnb.models.attribute_codes import Codes, encode
-from streamnb.models.attribute_scores import AttributeScores, Contribution, Scores
-from streamnb.models.attributes import AttributeReader, describe
+from streamnb.models.adaptive.attribute_codes import Codes, encode
+from streamnb.models.adaptive.attribute_scores import AttributeScores, Contribution, Scores
+from streamnb.models.adaptive.blend import Blend, probabilities
+from streamnb.models.adaptive.model import Adaptive
 from streamnb.models.base import Evidence, Floats
-from streamnb.models.blend import Blend, probabilities
-from streamnb.models.leave_out import strongest_first, weigh
+from streamnb.models.textbook.attributes import AttributeReader, describe
+from streamnb.models.textbook.leave_out import strongest_first, weigh
 from streamnb.text.batch import Batch
 
 # The inputs are the text's logit and what the attrs add to their prior. The text's weight is held

@@ -11,12 +11,12 @@ import numpy as np
 from streamnb.config.model import ModelSettings
 from streamnb.events import Message
 from streamnb.jit import kernel
-from streamnb.models import tallies
+from streamnb.models.adaptive import tallies
+from streamnb.models.adaptive.blend import Blend, probabilities
+from streamnb.models.adaptive.calibration import Calibration
+from streamnb.models.adaptive.explanation import explain
+from streamnb.models.adaptive.tallies import PASSAGE, WHOLE, Tallies
 from streamnb.models.base import Evidence, Floats, Ints, Table
-from streamnb.models.blend import Blend, probabilities
-from streamnb.models.calibration import Calibration
-from streamnb.models.explanation import explain
-from streamnb.models.tallies import PASSAGE, WHOLE, Tallies
 from streamnb.text import features as text_features
 from streamnb.text.batch import Batch
 from streamnb.text.characters import characters

@@ -1,0 +1,1 @@
+"""The default model: its text scores, and their combination with attrs."""
