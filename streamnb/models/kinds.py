@@ -6,14 +6,14 @@ from streamnb.config.model import Kind, ModelSettings
 from streamnb.models.base import Model
 
 _CLASSES: dict[Kind, str] = {
-    "adaptive": "stacked:Stacked",
-    "multinomial": "word_bayes:Multinomial",
-    "bernoulli": "word_bayes:Bernoulli",
-    "categorical": "categorical:Categorical",
-    "spode": "super_parent:Spode",
-    "aode": "super_parent:Aode",
-    "tan": "tan:Tan",
-    "network": "network:Network",
+    "adaptive": "adaptive.stacked:Stacked",
+    "multinomial": "textbook.word_bayes:Multinomial",
+    "bernoulli": "textbook.word_bayes:Bernoulli",
+    "categorical": "textbook.categorical:Categorical",
+    "spode": "textbook.super_parent:Spode",
+    "aode": "textbook.super_parent:Aode",
+    "tan": "textbook.tan:Tan",
+    "network": "textbook.network:Network",
 }
 
 
