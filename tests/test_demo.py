@@ -5,6 +5,10 @@ import subprocess
 import sys
 from collections import Counter
 from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
 
 DEMO = [sys.executable, "-m", "streamnb", "demo"]
 ROUND = re.compile(r"^ +(\d+) +[\d.]+% +(\d+)%", re.MULTILINE)
@@ -24,10 +28,17 @@ def test_the_sample_is_mixed_and_says_who_labelled_it():
     assert min(kinds.values()) >= 50
 
 
-def test_it_learns_on_a_throwaway_server_and_leaves_nothing(tmp_path):
-    folders = {"TMPDIR": str(tmp_path), "XDG_DATA_HOME": str(tmp_path)}
+@pytest.fixture
+def shallow():
+    """In pytest's own deep folders, the server's socket would be named through a link."""
+    with TemporaryDirectory(dir="/tmp") as folder:
+        yield Path(folder)
+
+
+def test_it_learns_on_a_throwaway_server_and_leaves_nothing(shallow):
+    folders = {"TMPDIR": str(shallow), "XDG_DATA_HOME": str(shallow)}
     result = subprocess.run(
-        DEMO, cwd=tmp_path, env=os.environ | folders, capture_output=True, encoding="utf-8"
+        DEMO, cwd=shallow, env=os.environ | folders, capture_output=True, encoding="utf-8"
     )
     assert result.returncode == 0, result.stderr
     accuracy = [int(percent) for _, percent in ROUND.findall(result.stdout)]
@@ -35,8 +46,8 @@ def test_it_learns_on_a_throwaway_server_and_leaves_nothing(tmp_path):
     assert sum(accuracy[-4:]) > sum(accuracy[:4])
     assert len(re.findall(r"(?m)^(allow|review|block) +[01]\.\d+", result.stdout)) == 8
     assert "model-labelled" in result.stdout
-    assert str(tmp_path) in result.stderr
-    assert list(tmp_path.iterdir()) == []
+    assert str(shallow) in result.stderr
+    assert list(shallow.iterdir()) == []
 
 
 def test_it_leaves_a_named_redis_as_it_was(server, tmp_path):
