@@ -48,7 +48,7 @@ def read_server_facts(db: Database) -> ServerFacts:
     db.call("EXISTS", db.key["state"])  # a refusal here is not about INFO
     try:
         lines = (
-            db.call("INFO", "server", "memory", "persistence").decode(errors="replace").splitlines()
+            db.call("INFO").decode(errors="replace").splitlines()
         )
     except RefusedError:
         return ServerFacts()
