@@ -47,9 +47,7 @@ class ServerFacts:
 def read_server_facts(db: Database) -> ServerFacts:
     db.call("EXISTS", db.key["state"])  # a refusal here is not about INFO
     try:
-        lines = (
-            db.call("INFO").decode(errors="replace").splitlines()
-        )
+        lines = db.call("INFO").decode(errors="replace").splitlines()
     except RefusedError:
         return ServerFacts()
     info = dict(line.split(":", 1) for line in lines if ":" in line)
