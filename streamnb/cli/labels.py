@@ -81,6 +81,6 @@ def _learn_here(mirror: "Mirror") -> None:
 
     learner = Learner(mirror, Counters())
     while (progress := learner.step()) is not Progress.IDLE:
-        if progress is not Progress.LEARNED:
+        if progress is not Progress.MORE:
             time.sleep(0.05)
     settle(mirror)

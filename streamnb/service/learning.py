@@ -23,7 +23,7 @@ _PATIENCE_SECONDS = 0.5
 
 class Progress(Enum):
     IDLE = auto()
-    LEARNED = auto()
+    MORE = auto()  # others may be waiting
     HELD = auto()  # behind messages that are about to be answered
     BUSY = auto()  # another process has the lease
 
@@ -38,7 +38,7 @@ class Learner:
         """In a backlog, older labels go first, or their messages would pass the lookup horizon."""
         for _ in range(_STEPS_WHEN_BEHIND if messages_waiting else 1):
             progress = self.step()
-            if progress is not Progress.LEARNED or self._ahead_since:
+            if progress is not Progress.MORE or self._ahead_since:
                 break
         return progress
 
@@ -67,7 +67,7 @@ class Learner:
         except Exception:
             log.exception("learning failed; labels will be tried one by one")
             lease.release(crashed=True)
-        return Progress.LEARNED
+        return Progress.MORE
 
     def _commit(
         self,

@@ -28,6 +28,8 @@ from streamnb.store.verdicts import VerdictWriter
 _CHORES_SECONDS = 0.5
 _LONGEST_BACKOFF_SECONDS = 2
 _HELD_PAUSE_SECONDS = 0.001
+_BUSY_WAIT_MS = 10
+_REPLAY_DUE_WAIT_MS = 50
 
 
 class Worker:
@@ -111,29 +113,24 @@ class Worker:
         by_stream: dict[bytes, list[Any]] = dict(reply or ())
         entries = by_stream.pop(self.db.key["messages"].encode(), [])
         if by_stream:
-            self._labels = Progress.LEARNED  # only a call to the learner, which reads by cursor
+            self._labels = Progress.MORE  # the learner reads them again, by its cursor
         self._answerer.answer(entries, state, more=len(entries) == count)
         if not entries and self._labels is Progress.HELD:
             time.sleep(_HELD_PAUSE_SECONDS)  # BLOCK is too coarse: it ticks ten times a second
         return len(entries) == count
 
     def _read(self, count: int, has_backlog: bool) -> Command:
-        read = ("XREADGROUP", "GROUP", GROUP, self.name, "COUNT", count)
-        messages, labels = self.db.key["messages"], self.db.key["labels"]
-        if self._replayer.is_running or self._labels in (Progress.LEARNED, Progress.HELD):
-            return (*read, "STREAMS", messages, ">")
+        """With no labels in hand, a new one ends the wait just as a message does."""
+        streams, wait_ms = [self.db.key["messages"]], 0
         if self._labels is Progress.BUSY:
-            return (*read, *(() if has_backlog else ("BLOCK", 10)), "STREAMS", messages, ">")
-        block_ms = 50 if self._replayer.is_due else int(1000 * _CHORES_SECONDS)
-        return (
-            *read,
-            *(() if has_backlog else ("BLOCK", block_ms)),
-            "STREAMS",
-            messages,
-            labels,
-            ">",
-            ">",
-        )
+            wait_ms = _BUSY_WAIT_MS
+        elif self._labels is Progress.IDLE and not self._replayer.is_running:
+            streams.append(self.db.key["labels"])
+            wait_ms = _REPLAY_DUE_WAIT_MS if self._replayer.is_due else int(1000 * _CHORES_SECONDS)
+        may_wait = wait_ms and not (has_backlog or self._replayer.is_running)
+        options = ("COUNT", count, "BLOCK", wait_ms) if may_wait else ("COUNT", count)
+        positions = [">"] * len(streams)
+        return ("XREADGROUP", "GROUP", GROUP, self.name, *options, "STREAMS", *streams, *positions)
 
     def _batch_size(self) -> int:
         fitting = int(MAX_BATCH_BYTES / self._answerer.mean_entry_bytes)
