@@ -2,8 +2,9 @@
 
 import pytest
 
-from streamnb.store.head import Disorder
+from streamnb.store.head import Disorder, read_head
 from tests.support.label_orders import ORDERS, measure
+from tests.support.servers import wait_until
 from tests.support.site import Site
 from tests.support.traffic import make_rows, read_corpus
 
@@ -29,7 +30,8 @@ def test_a_bad_order_is_nearly_as_good_as_a_shuffle(site, rows, order, shuffled_
 def test_a_run_of_one_class_is_replayed_unasked(site):
     worker = site.start_worker()
     site.teach(make_rows(300, spam_share=0) + make_rows(300, prefix="s", spam_share=1))
-    assert worker.metric("streamnb_replays_total") >= 1
+    assert read_head(site.database()).disorder.since_seq > 300  # replayed after the spam began
+    wait_until(lambda: worker.metric("streamnb_replays_total") >= 1)  # counted after the switch
     site.assert_counts_equal_ledger()
 
 

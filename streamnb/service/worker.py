@@ -86,14 +86,14 @@ class Worker:
         self._replayer.abandon()
         if str(error) != self.unready:
             report("not ready", logging.WARNING, why=str(error))
-        self.unready = str(error)
         self.counters.ready.set(0)
+        self.unready = str(error)
         self.counters.redis_errors.inc(isinstance(error, UnavailableError))
 
     def _serve(self) -> None:
         self._do_chores(has_backlog=True)
-        self.unready, self._has_served = None, True
         self.counters.ready.set(1)
+        self.unready, self._has_served = None, True
         report("ready", worker=self.name, store=str(self.db), labels=self.judge.mirror.head.labels)
         has_backlog = False
         while not self.stopping.is_set():
