@@ -60,7 +60,7 @@ class Client:
     ) -> None:
         """Pass the workers' `config` file if it names streams or fields of your own.
 
-        With no URL here, in that file or in STREAMNB_REDIS_URL, use the running private Redis.
+        With no URL here, in that file or in STREAMNB_REDIS, use the running private Redis.
         """
         flags = {"redis.url": url, "redis.namespace": namespace}
         given = {name: value for name, value in flags.items() if value}

@@ -4,13 +4,12 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from streamnb.config.model import ModelSettings, Section
+from streamnb.config.model import ModelSettings, Name, Section
 from streamnb.events import Action, Attrs
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=1e9)]
-Name = Annotated[str, Meta(min_length=1)]
 Losses = tuple[Annotated[float, Meta(ge=0, le=1e12)], ...]
 
 

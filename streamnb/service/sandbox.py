@@ -4,20 +4,22 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 from streamnb.config.settings import RedisSettings, Settings
 from streamnb.config.sources import Sources
 from streamnb.errors import InputError, StreamnbError
+from streamnb.events import to_fields
 from streamnb.service.worker import Worker
-from streamnb.store.database import Database, pairs
+from streamnb.store.database import Database
+from streamnb.store.exchange import Submission, as_strings
 from streamnb.store.private import private_server
 
 Entry = Mapping[str, str]
 
 _PATIENCE_SECONDS = 120  # the first answer may wait for the model's loops to compile
-_BLOCK_MS = 100
+_POLL_SECONDS = 0.1
 
 
 class Sandbox:
@@ -26,34 +28,26 @@ class Sandbox:
     def __init__(self, worker: Worker, running: Future[None]) -> None:
         self.db = worker.db
         self._worker, self._running = worker, running
-        self._read_to = {"verdicts": b"0", "decisions": b"0"}
 
     def send_messages(self, messages: Sequence[Entry]) -> list[Entry]:
         """Add messages, and wait for their verdicts."""
-        return self._exchange("messages", messages, "verdicts")
+        return self._exchange("messages", messages)
 
     def send_labels(self, labels: Sequence[Entry]) -> list[Entry]:
         """Add labels, and wait for their decisions."""
-        return self._exchange("labels", labels, "decisions")
+        return self._exchange("labels", labels)
 
-    def _exchange(self, stream: str, entries: Sequence[Entry], answers_in: str) -> list[Entry]:
-        key = self.db.key[stream]
-        self.db.pipeline([("XADD", key, "*", *chain(*entry.items())) for entry in entries])
+    def _exchange(
+        self, stream: Literal["messages", "labels"], entries: Sequence[Entry]
+    ) -> list[Entry]:
+        sent = Submission(self.db, stream, [to_fields(**entry) for entry in entries])
         deadline = time.monotonic() + _PATIENCE_SECONDS
-        answers: list[Entry] = []
-        while len(answers) < len(entries):
+        while None in (answers := sent.answers(_POLL_SECONDS)):
             if self._running.done():
                 self._running.result()  # raises what stopped the worker
             if time.monotonic() > deadline:
                 raise StreamnbError(f"the worker does not answer: {self._worker.unready or 'busy'}")
-            answers += self._read(answers_in)
-        return answers
-
-    def _read(self, stream: str) -> Iterator[Entry]:
-        position = (self.db.key[stream], self._read_to[stream])
-        for _, entries in self.db.call("XREAD", "BLOCK", _BLOCK_MS, "STREAMS", *position) or ():
-            self._read_to[stream] = entries[-1][0]
-            yield from (pairs([part.decode() for part in flat]) for _, flat in entries)
+        return [as_strings(fields) for fields in answers if fields]
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 #!lua flags=no-writes
 -- The state of the streams and queues, as JSON. Reads most keys.
-local COUNT_LIMIT, SILENT_MS = 10000, 10000
+local COUNT_LIMIT = 10000
 local now = now_ms()
 
 local function backlog(stream)

@@ -10,6 +10,8 @@ local DELIVERED = 'delivered ' .. key.messages -- and none after this one has
 local DOUBTFUL_UNTIL = 'doubtful ' .. key.messages -- DELIVERED, when the group was last lost
 local FIRST_IN = 'first ' .. key.messages .. ' ' -- with a bucket: RESUME, when it was opened
 
+local SILENT_MS = 10000 -- a worker with no heartbeat for this long is taken to be gone
+
 local function now_ms()
   local time = call('TIME')
   return time[1] * 1000 + math.floor(time[2] / 1000)

@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Twice a second: the worker's heartbeat, and trimming that spares what any group still needs.
 -- Keys: the five streams, direct, workers, state, lookup_*, queue, queue_*.
-local SILENT_MS, TRIM_STEP = 10000, 200000
+local TRIM_STEP = 200000
 
 local now = now_ms()
 call('ZADD', key.workers, args.leaving and 0 or now, args.consumer)
