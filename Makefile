@@ -1,9 +1,9 @@
 # Every target sets up what it needs inside this folder: .venv, and .tools if no Redis is found.
-# `make PYTHON=python3.13 ...` picks the interpreter for a new .venv.
+# `make PYTHON=/path/to/python ...` picks the interpreter for a new .venv.
 
 BIN := $(CURDIR)/.venv/bin
 
-.PHONY: demo test lint lowest redis npm-client clean
+.PHONY: demo test lint redis npm-client clean
 
 demo: .venv/installed redis
 	.venv/bin/streamnb demo
@@ -20,18 +20,14 @@ lint: .venv/installed-dev
 	.venv/bin/mypy --explicit-package-bases deploy/grafana/*.py
 	.venv/bin/lint-imports
 
-lowest: redis
-	sh tools/try-lowest.sh
-
 redis: .venv/installed
 	@sh tools/ensure-redis.sh
 
-# With it, the tests also try Akismet's protocol from Node.js.
 npm-client:
-	npm install --silent --prefix .tools/npm --no-save --no-package-lock --ignore-scripts akismet-api@6
+	npm install --silent --prefix tests --engine-strict --no-package-lock --ignore-scripts
 
 clean:
-	rm -rf .venv .tools
+	rm -rf .venv .tools tests/node_modules
 
 .venv/bin/pip:
 	@PYTHON="$(PYTHON)" sh tools/make-venv.sh

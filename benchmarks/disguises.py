@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import cache
 from string import ascii_lowercase, ascii_uppercase, digits
 
-Disguise = Callable[[str, random.Random], str]
+type Disguise = Callable[[str, random.Random], str]
 
 
 def swap(plain: str, fancy: str, share: float = 1) -> Disguise:

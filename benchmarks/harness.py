@@ -17,7 +17,7 @@ from streamnb.config.settings import Settings
 from streamnb.storage.database import Database, flatten, pairs
 from streamnb.storage.server_binary import find_server
 
-Row = dict[str, str]
+type Row = dict[str, str]
 
 THIS_CHECKOUT = Path(__file__).parent.parent
 _ENTRIES_PER_WRITE = 200

@@ -125,8 +125,8 @@ def compare_attrs(folder: Path) -> None:
         for content, messages in {
             "text": map(Message, texts),
             "attrs": (Message(attrs=attrs) for attrs in telling),
-            "text and attrs": map(Message, texts, telling),
-            "text and noise": map(Message, texts, noise(len(texts), seed=0)),
+            "text and attrs": map(Message, texts, telling, strict=True),
+            "text and noise": map(Message, texts, noise(len(texts), seed=0), strict=True),
         }.items():
             corpus.messages, model = list(messages), corpus.model("adaptive")
             probs, scored = test_then_train(model, corpus), labels[UNSCORED:]

@@ -36,7 +36,7 @@ TITLES = (
 )
 
 # From an unseen text, another clean one, and a source of chance.
-Wrapper = Callable[[str, str, random.Random], Message]
+type Wrapper = Callable[[str, str, random.Random], Message]
 
 
 def around(template: str, escape: Callable[[str], str] = str) -> Wrapper:

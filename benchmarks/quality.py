@@ -39,7 +39,7 @@ class Cell(NamedTuple):
         return f"{100 * self.ranking_error:.3f} / {100 * self.error:.2f}"
 
 
-Cells = dict[str, Cell]  # by peer
+type Cells = dict[str, Cell]  # by peer
 
 
 def run_streamnb(examples: Sequence[Example], classes: tuple[str, ...]) -> Report:

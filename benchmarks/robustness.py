@@ -27,7 +27,7 @@ from streamnb.text.batch import Batch
 CORPORA = ("sms_en", "sms_zh", "comments_en", "chat_ru", "mail_en")
 SEED = 2
 
-Row = list[str]
+type Row = list[str]
 
 
 def read(path: Path) -> list[Example]:
@@ -67,7 +67,7 @@ class Split:
     spam: list[str]
 
     @classmethod
-    def of(cls, examples: list[Example]) -> "Split":
+    def of(cls, examples: list[Example]) -> Split:
         examples = random.Random(SEED).sample(examples, len(examples))
         cut = len(examples) * 7 // 10
         ham, spam = (
@@ -85,7 +85,7 @@ class Split:
         return text[:length]
 
 
-Rewrite = Callable[[Split, str, random.Random], str]
+type Rewrite = Callable[[Split, str, random.Random], str]
 
 
 def rewriting(corpora: dict[str, list[Example]], rewrites: dict[str, Rewrite]) -> None:
@@ -96,7 +96,7 @@ def rewriting(corpora: dict[str, list[Example]], rewrites: dict[str, Rewrite]) -
     def cell(split: Split, recall: float, rewrite: Rewrite) -> str:
         rng = random.Random(SEED)
         spam, ham = ([rewrite(split, t, rng) for t in texts] for texts in (split.spam, split.ham))
-        if sum(map(str.__ne__, spam, split.spam)) < len(spam) / 4:
+        if sum(map(str.__ne__, spam, split.spam, strict=True)) < len(spam) / 4:
             return "-"  # it hardly applies to this language
         return f"{percent(split.flagged(spam) / recall)} / {percent(split.flagged(ham))}"
 

@@ -1,11 +1,11 @@
 # From the checkout's root: docker build -f deploy/Dockerfile -t streamnb .
 
 # The full image has compilers, for platforms where a dependency has no wheel.
-FROM python:3.13-bookworm AS build
+FROM python:3.15-trixie AS build
 COPY . /source
 RUN python -m venv /opt/streamnb && /opt/streamnb/bin/pip install --no-cache-dir /source
 
-FROM python:3.13-slim-bookworm
+FROM python:3.15-slim-trixie
 RUN useradd --uid 10001 --user-group --no-create-home --shell /usr/sbin/nologin streamnb \
     && install -d -o streamnb -g streamnb /var/cache/streamnb
 COPY --from=build /opt/streamnb /opt/streamnb

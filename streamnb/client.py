@@ -29,6 +29,7 @@ from streamnb.storage.exchange import (
 )
 from streamnb.storage.reports import Complaint, submit_reports
 from streamnb.text.addresses import conceal
+lazy from streamnb.storage.private import find_private_url  # it alone needs POSIX
 
 __all__ = ["Client", "Decision", "Verdict"]
 
@@ -174,8 +175,6 @@ def _read_verdict(fields: Fields) -> Verdict:
 
 
 def _private_url(data_dir: str) -> str:
-    from streamnb.storage.private import find_private_url  # it needs POSIX; the rest does not
-
     if url := find_private_url(data_dir):
         return url
     raise InputError("pass a Redis URL, or start the private Redis with `streamnb run`")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from hashlib import blake2b
 from math import isfinite
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import msgspec
 
@@ -33,9 +33,8 @@ MAX_NUMBER = 2**63  # in attrs, either side of zero
 BYLINE = ("title", "author_name", "author_url")  # what readers see beside the text
 MESSAGE_FIELDS = ("id", "text", "attrs", "author", "meta", "private", *BYLINE, "ip", "time")
 
-Attrs = dict[str, str | bool | int | float]
-Fields = Mapping[bytes, bytes]
-Item = TypeVar("Item")
+type Attrs = dict[str, str | bool | int | float]
+type Fields = Mapping[bytes, bytes]
 
 _SALVAGED_BYTES = 64 * 1024
 _CLOCK_SKEW_SECONDS = 60
@@ -248,7 +247,7 @@ def parse_attrs(raw: bytes) -> Attrs | None:
     return attrs or None
 
 
-def decode_json(decode: Callable[[bytes], Item], raw: bytes) -> Item:
+def decode_json[Item](decode: Callable[[bytes], Item], raw: bytes) -> Item:
     """Tolerates a BOM, broken UTF-8 and halves of emoji, as cutting a text short leaves them."""
     try:
         return decode(raw)
@@ -264,7 +263,7 @@ def to_fields(**values: object) -> dict[bytes, bytes]:
     return {name.encode(): _to_bytes(value) for name, value in values.items() if value is not None}
 
 
-def batched(
+def batched[Item](
     items: Iterable[Item], characters: Callable[[Item], int], longest: int = 512
 ) -> Iterator[list[Item]]:
     """Batches of a useful length, cut short where the texts are long."""

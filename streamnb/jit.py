@@ -4,13 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.extending import intrinsic, register_jitable
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -36,7 +34,7 @@ def _cache_files(compiled: Any) -> list[Path]:
     return list(Path(compiled.stats.cache_path).glob(f"*.{compiled.py_func.__qualname__}-*.nb?"))
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a loop over arrays on its first call, and keep the result on disk."""
     # numba notices changes to the kernel's own file only, but it names its cache after this.
     function.__qualname__ += f"_{_DIGEST}"
@@ -60,7 +58,7 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., object]](function: Function) -> Function:
     """A part of a kernel. It may not create or return arrays, and so counts no references."""
     return cast(Function, register_jitable(_nrt=False, **_OPTIONS)(function))
 

@@ -1,12 +1,11 @@
 """Telling how far long work has come."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from tqdm import tqdm
+lazy from tqdm import tqdm
 
-OnProgress = Callable[[int], object]  # told how many more rows are done
+type OnProgress = Callable[[int], object]  # told how many more rows are done
 
 
 def nothing(*_: object) -> None:
@@ -18,8 +17,6 @@ def progress(
     total: int | None = None,
     unit: str = " rows",
     items: Iterable[Any] | None = None,
-) -> "tqdm[Any]":
+) -> tqdm[Any]:
     """A bar on stderr, shown once the work has lasted a second."""
-    from tqdm import tqdm
-
     return tqdm(items, description, total, unit=unit, unit_scale=True, delay=1, leave=False)

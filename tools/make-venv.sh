@@ -1,22 +1,22 @@
 #!/bin/sh
-# Creates .venv with Python 3.11 or later, and fetches a Python if the machine has none.
+# Creates .venv with Python 3.15 or later, and fetches a Python if the machine has none.
 set -eu
 . tools/packages.sh
 
-is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; }
+is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; }
 
 find_python() {
-    for python in python3 python3.14 python3.13 python3.12 python3.11 python; do
+    for python in python3 python3.15 python; do
         is_recent $python && return
     done
     python=$TOOLS/python/bin/python3
-    from_conda python python=3.13 pip && return
-    from_homebrew python@3.13 && python=$(brew --prefix python@3.13)/bin/python3.13
+    from_conda python python=3.15 pip && return
+    from_homebrew python@3.15 && python=$(brew --prefix python@3.15)/bin/python3.15
 }
 
 if [ -n "${PYTHON:-}" ]; then python=$PYTHON; else find_python || true; fi
 if ! is_recent "$python"; then
-    echo "streamnb needs Python 3.11 or later. Install it, then: make PYTHON=/path/to/python" >&2
+    echo "streamnb needs Python 3.15 or later. Install it, then: make PYTHON=/path/to/python" >&2
     exit 1
 fi
 

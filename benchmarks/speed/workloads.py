@@ -28,7 +28,7 @@ class Workload:
         self.known, self.unseen = self.rows[::2], self.rows[1::2]
 
     @classmethod
-    def of(cls, corpora: Path, *names: str) -> "Workload":
+    def of(cls, corpora: Path, *names: str) -> Workload:
         return cls([row for name in names for row in _read(corpora / f"{name}.jsonl")])
 
     def traffic(self, count: int, prefix: str = "t") -> list[Row]:
@@ -36,7 +36,7 @@ class Workload:
         rng = random.Random(prefix)
         return [_posted_again(row, rng) | {"id": f"{prefix}{number}"} for number, row in rows]
 
-    def as_posts(self) -> "Workload":
+    def as_posts(self) -> Workload:
         """Every row has an author, and one in ten is HTML."""
         rng = random.Random(3)
         return Workload([_as_post(row, rng) for row in self.rows], shuffle=False)
@@ -48,7 +48,7 @@ class Workload:
         texts = (whole[start : start + size].decode(errors="ignore") for start in starts)
         return [{"id": f"huge-{number}", "text": text} for number, text in enumerate(texts)]
 
-    def with_attrs(self) -> "Workload":
+    def with_attrs(self) -> Workload:
         """Ten attributes, half of them numbers, each loosely tied to the class."""
         rng = random.Random(1)
 
@@ -60,7 +60,7 @@ class Workload:
 
         return Workload([row | {"attrs": attrs(row)} for row in self.rows])
 
-    def stretched(self, length: int) -> "Workload":
+    def stretched(self, length: int) -> Workload:
         texts = ((row, (row["text"] * (length // len(row["text"]) + 1))) for row in self.rows)
         return Workload([row | {"text": text[:length]} for row, text in texts])
 

@@ -1,25 +1,26 @@
 """streamnb export, streamnb restore"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from streamnb.cli.common import listed_counts, opened_database, with_sources
 from streamnb.errors import StreamnbError
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.counts.mirror import Mirror
+lazy from streamnb.labels import backup
+lazy from streamnb.labels.backup import Backup
+lazy from streamnb.labels.refit import open_namespace, settle
+lazy from streamnb.models.classifier import rehearse
+lazy from streamnb.progress import progress
+lazy from streamnb.storage.server import read_server_facts
 
 
 @click.command()
 @click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, path_type=Path))
 @with_sources
-def export(sources: "Sources", path: Path) -> None:
+def export(sources: Sources, path: Path) -> None:
     """Write the labels and the model to a backup file. Workers may keep running."""
-    from streamnb.labels import backup
-    from streamnb.progress import progress
-
     with opened_database(sources) as db, progress("Exporting") as bar:
         try:
             labels = backup.export(db, path, bar.update)
@@ -33,15 +34,8 @@ def export(sources: "Sources", path: Path) -> None:
     "path", metavar="FILE", type=click.Path(exists=True, dir_okay=False, path_type=Path)
 )
 @with_sources
-def restore(sources: "Sources", path: Path) -> None:
+def restore(sources: Sources, path: Path) -> None:
     """Load a backup into a namespace that has no labels."""
-    from streamnb.counts.mirror import Mirror
-    from streamnb.labels.backup import Backup
-    from streamnb.labels.refit import open_namespace, settle
-    from streamnb.models.classifier import rehearse
-    from streamnb.progress import progress
-    from streamnb.storage.server import read_server_facts
-
     backup = Backup(path)
     settings = sources.settings.model if sources.names("model") else backup.head.settings
     rehearse(settings)

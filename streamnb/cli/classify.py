@@ -4,20 +4,24 @@ import os
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy import msgspec
 
 from streamnb.cli.common import opened_database, printable, with_sources
 from streamnb.cli.file_options import with_file_options
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
-    from streamnb.engine.engine import Engine
-    from streamnb.engine.verdicts import VerdictOut
-    from streamnb.events import Message
-    from streamnb.files.options import FileOptions
-    from streamnb.files.source import Unusable
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.counts.head import read_head
+lazy from streamnb.counts.mirror import Mirror
+lazy from streamnb.engine.engine import Engine
+lazy from streamnb.engine.verdicts import VerdictOut
+lazy from streamnb.evaluation.offline import OfflineEngine
+lazy from streamnb.events import Message, batched, parse_message, to_fields
+lazy from streamnb.files.messages import read_messages
+lazy from streamnb.files.options import FileOptions
+lazy from streamnb.files.source import Unusable
+lazy from streamnb.labels.refit import open_namespace
+lazy from streamnb.messages.judge import Judge
 
 _EVIDENCE_SHOWN = 12
 
@@ -37,21 +41,16 @@ _EVIDENCE_SHOWN = 12
 @with_file_options
 @with_sources
 def classify(
-    sources: "Sources",
+    sources: Sources,
     text: str | None,
     attrs: str | None,
     path: Path | None,
     as_json: bool,
     explain: bool,
-    file_options: "FileOptions",
+    file_options: FileOptions,
     **fields: str | None,
 ) -> None:
     """Score a text, or each row of a file. Nothing is stored."""
-    import msgspec
-
-    from streamnb.events import batched, parse_message, to_fields
-    from streamnb.files.messages import read_messages
-
     if (path is not None) == any(given is not None for given in (text, attrs, *fields.values())):
         raise click.UsageError("give TEXT and the options about it, or else --file")
     rows: Iterable[Message | Unusable]
@@ -71,14 +70,8 @@ def classify(
             click.echo("\n".join(_lines(verdicts, with_id=path is not None)))
 
 
-def _load_engine(sources: "Sources") -> "tuple[Engine, int]":
+def _load_engine(sources: Sources) -> tuple[Engine, int]:
     """With its model's version. No namespace is created."""
-    from streamnb.counts.head import read_head
-    from streamnb.counts.mirror import Mirror
-    from streamnb.evaluation.offline import OfflineEngine
-    from streamnb.labels.refit import open_namespace
-    from streamnb.messages.judge import Judge
-
     with opened_database(sources) as db:
         if (head := read_head(db)) is None:
             click.echo(f"Nothing has been learned yet in {db}", err=True)
@@ -89,10 +82,8 @@ def _load_engine(sources: "Sources") -> "tuple[Engine, int]":
 
 
 def _verdicts(
-    engine: "Engine", rows: "list[Message | Unusable]", explain: bool, version: int
-) -> "list[VerdictOut]":
-    from streamnb.events import Message
-
+    engine: Engine, rows: list[Message | Unusable], explain: bool, version: int
+) -> list[VerdictOut]:
     messages = [row if isinstance(row, Message) else Message(id=row.id) for row in rows]
     errors = {number: row.error for number, row in enumerate(rows) if not isinstance(row, Message)}
     verdicts = engine.judge(messages)
@@ -105,7 +96,7 @@ def _verdicts(
     return results
 
 
-def _lines(verdicts: "list[VerdictOut]", with_id: bool) -> Iterator[str]:
+def _lines(verdicts: list[VerdictOut], with_id: bool) -> Iterator[str]:
     for verdict in verdicts:
         line = f"{verdict.action:<6}  {verdict.label}  score {verdict.score:.4f}"
         line += f"  by {verdict.reason}"

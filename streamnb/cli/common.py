@@ -4,15 +4,20 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from streamnb.config.model import ModelSettings
-    from streamnb.config.sources import Sources
-    from streamnb.counts.mirror import Mirror
-    from streamnb.storage.database import Database
+lazy from streamnb.config.model import ModelSettings
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.counts.head import read_head
+lazy from streamnb.counts.mirror import Mirror
+lazy from streamnb.labels.refit import open_namespace
+lazy from streamnb.models.classifier import rehearse
+lazy from streamnb.storage.database import Database
+lazy from streamnb.storage.private import private_server
+lazy from streamnb.storage.server import read_server_facts
+lazy from streamnb.storage.streams import with_recorded_streams
 
 DEFAULT_CONFIG = Path("config.toml")
 
@@ -41,8 +46,6 @@ def with_sources(command: Callable[..., None]) -> Callable[..., None]:
     def wrapper(
         config: Path | None, redis: str | None, namespace: str | None, **options: Any
     ) -> None:
-        from streamnb.config.sources import Sources
-
         flags = {
             "redis.url": redis,
             "redis.namespace": namespace,
@@ -56,12 +59,8 @@ def with_sources(command: Callable[..., None]) -> Callable[..., None]:
 
 
 @contextmanager
-def opened_database(sources: "Sources", for_worker: bool = False) -> Iterator["Database"]:
+def opened_database(sources: Sources, for_worker: bool = False) -> Iterator[Database]:
     """The configured Redis, or else the private one, which is started if it is not running."""
-    from streamnb.storage.database import Database
-    from streamnb.storage.private import private_server
-    from streamnb.storage.streams import with_recorded_streams
-
     settings = sources.settings
     with ExitStack() as stack:
         url = settings.redis.url or stack.enter_context(private_server(settings.redis.data_dir))
@@ -75,20 +74,13 @@ def opened_database(sources: "Sources", for_worker: bool = False) -> Iterator["D
         yield db
 
 
-def settings_in_force(db: "Database", sources: "Sources") -> "ModelSettings":
+def settings_in_force(db: Database, sources: Sources) -> ModelSettings:
     """The [model] section or, where the user gave none, what the namespace was made with."""
-    from streamnb.counts.head import read_head
-
     stored = None if sources.names("model") else read_head(db)
     return stored.settings if stored else db.settings.model
 
 
-def mirror_for_learning(db: "Database", sources: "Sources") -> "Mirror":
-    from streamnb.counts.mirror import Mirror
-    from streamnb.labels.refit import open_namespace
-    from streamnb.models.classifier import rehearse
-    from streamnb.storage.server import read_server_facts
-
+def mirror_for_learning(db: Database, sources: Sources) -> Mirror:
     read_server_facts(db).check()
     mirror = Mirror(db, settings_in_force(db, sources))
     rehearse(mirror.wanted)

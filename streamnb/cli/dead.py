@@ -1,16 +1,13 @@
 """streamnb dead"""
 
 import json
-from typing import TYPE_CHECKING
 
 import click
 
 from streamnb.cli.common import listed_counts, opened_database, printable, with_sources
 from streamnb.errors import InputError
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
-    from streamnb.labels.dead_letters import DeadLetter
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.labels.dead_letters import DeadLetter, read_dead_letters, resend
 
 
 @click.command()
@@ -22,11 +19,9 @@ if TYPE_CHECKING:
 )
 @with_sources
 def dead(
-    sources: "Sources", action: str, ids: tuple[str, ...], reason: str | None, as_json: bool
+    sources: Sources, action: str, ids: tuple[str, ...], reason: str | None, as_json: bool
 ) -> None:
     """List the entries that were set aside, or replay them: all, or those named."""
-    from streamnb.labels.dead_letters import read_dead_letters, resend
-
     with opened_database(sources) as db:
         if ids and (unknown := set(ids) - {letter.id for letter in read_dead_letters(db)}):
             raise InputError(f"{db} has no dead letter {printable(min(unknown))}")
@@ -43,7 +38,7 @@ def dead(
                 click.echo(_describe(letter, as_json))
 
 
-def _describe(letter: "DeadLetter", as_json: bool) -> str:
+def _describe(letter: DeadLetter, as_json: bool) -> str:
     if not as_json:
         parts = (letter.id, letter.stream, letter.entry, letter.reason, letter.detail)
         return "\t".join(map(printable, parts))

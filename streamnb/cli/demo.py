@@ -6,17 +6,15 @@ import signal
 from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
-from typing import TYPE_CHECKING
 
 import click
+lazy from msgspec.structs import replace
 
 from streamnb.cli.common import with_sources
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.worker.sandbox import Entry, Sandbox, opened_sandbox
 
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
-    from streamnb.worker.sandbox import Entry, Sandbox
-
-    Answered = list[tuple[Entry, Entry]]  # rows of the sample, each with its verdict
+type Answered = list[tuple[Entry, Entry]]  # rows of the sample, each with its verdict
 
 DAY_SIZE = 50
 EXAMPLES_SHOWN = 8
@@ -26,16 +24,12 @@ ACTION_COLOURS = {"allow": "green", "review": "yellow", "block": "red"}
 
 @click.command()
 @with_sources
-def demo(sources: "Sources") -> None:
+def demo(sources: Sources) -> None:
     """Watch a new site's first days, on a bundled sample.
 
     It runs on a throwaway Redis or, if you name a Redis, in an unused namespace there, and
     removes all that it wrote.
     """
-    from msgspec.structs import replace
-
-    from streamnb.worker.sandbox import opened_sandbox
-
     # A namespace in the settings file is the user's real one, even while it is empty.
     namespace = sources.flags.get("redis.namespace", f"demo-{secrets.token_hex(4)}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, too
@@ -51,12 +45,12 @@ def demo(sources: "Sources") -> None:
     )
 
 
-def _read_sample() -> list["Entry"]:
+def _read_sample() -> list[Entry]:
     lines = files("streamnb").joinpath("sample.jsonl").read_bytes().splitlines()
     return [json.loads(line) for line in lines]
 
 
-def _show_days(sandbox: "Sandbox", sample: Sequence["Entry"]) -> "Answered":
+def _show_days(sandbox: Sandbox, sample: Sequence[Entry]) -> Answered:
     click.echo(
         f"A new site gets {DAY_SIZE} messages a day. Each evening a moderator labels one page of"
         "\nthe review queue. Nothing is blocked until there are enough labels to be sure."
@@ -85,7 +79,7 @@ def _cells(counts: Counter[tuple[str, str]], label: str) -> str:
     )
 
 
-def _show_examples(answered: "Answered") -> None:
+def _show_examples(answered: Answered) -> None:
     click.echo("\nThe last messages:\n")
     click.echo("Action  Score  Truth  Text")
     for row, verdict in answered:

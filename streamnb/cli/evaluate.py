@@ -1,27 +1,31 @@
 """`streamnb evaluate`"""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy import msgspec
+lazy from msgspec.json import encode
+lazy from msgspec.structs import replace
 
 from streamnb.cli.common import with_sources
 from streamnb.cli.file_options import with_file_options
 from streamnb.errors import InputError, StreamnbError
-
-if TYPE_CHECKING:
-    from streamnb.config.model import ModelSettings
-    from streamnb.config.settings import Settings
-    from streamnb.config.sources import Sources
-    from streamnb.evaluation.outcomes import Outcomes
-    from streamnb.events import Example
-    from streamnb.files.examples import Examples
-    from streamnb.files.options import FileOptions
+lazy from streamnb.config.model import ModelSettings
+lazy from streamnb.config.settings import Settings
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.evaluation.days import build_site_report, cut_into_days
+lazy from streamnb.evaluation.outcomes import Outcomes, score_then_learn
+lazy from streamnb.evaluation.plots import draw_curves
+lazy from streamnb.evaluation.report import build_report
+lazy from streamnb.evaluation.site import Site
+lazy from streamnb.evaluation.tables import compare, describe, describe_site
+lazy from streamnb.events import Example
+lazy from streamnb.files.examples import Examples, read_examples
+lazy from streamnb.files.options import FileOptions
+lazy from streamnb.progress import progress
 
 _DAYS = 20
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf")
@@ -116,12 +120,6 @@ def evaluate(
     From an empty model, each row is scored and then learned. With --daily-labels only a few
     are, as on a real site, and the figures are given day by day.
     """
-    from msgspec.structs import replace
-
-    from streamnb.evaluation.outcomes import score_then_learn
-    from streamnb.files.examples import read_examples
-    from streamnb.progress import progress
-
     settings = sources.settings
     names = [name.strip() for group in kinds for name in group.split(",")] or [settings.model.kind]
     starter = settings.model.starter and not no_starter
@@ -171,8 +169,6 @@ def evaluate(
 def _site_traffic(
     examples: Examples, days: int, spam_rate: float | None, *, shuffle: bool
 ) -> list[list[Example]]:
-    from streamnb.evaluation.days import cut_into_days
-
     rows = cut_into_days(examples.labels, days, spam_rate, shuffle=shuffle)
     if not len(rows[-1]):
         raise InputError(f"{sum(map(len, rows)):,} rows are too few for {days:,} days; see --days")
@@ -184,8 +180,6 @@ def _site_traffic(
 
 
 def _read_log(paths: Sequence[Path], options: FileOptions, classes: Sequence[str]) -> list[Example]:
-    from streamnb.files.examples import read_examples
-
     if not paths:
         return []
     with read_examples(paths, options, classes) as log:
@@ -201,13 +195,6 @@ def _print_site(
     *,
     as_json: bool,
 ) -> None:
-    from msgspec.json import encode
-
-    from streamnb.evaluation.days import build_site_report
-    from streamnb.evaluation.site import Site
-    from streamnb.evaluation.tables import describe_site
-    from streamnb.progress import progress
-
     site = Site(settings, daily_labels, log)
     days = [site.live(day) for day in progress(settings.model.kind, len(traffic), " days", traffic)]
     report = build_site_report(settings, days)
@@ -220,8 +207,6 @@ def _notify(notice: str) -> None:
 
 def _changed(model: ModelSettings, **changes: object) -> ModelSettings:
     """Other settings, checked as those of the configuration are."""
-    import msgspec
-
     try:
         return msgspec.convert(msgspec.structs.asdict(model) | changes, type(model))
     except msgspec.ValidationError as error:
@@ -254,7 +239,6 @@ def _writing(path: Path, what: str) -> Iterator[None]:
 def _score_writer(
     path: Path | None, classes: Sequence[str]
 ) -> Iterator[Callable[[Example, list[float]], None] | None]:
-    from msgspec.json import encode
 
     def write(example: Example, probs: list[float]) -> None:
         by_class = dict(zip(classes, probs, strict=True))
@@ -271,11 +255,6 @@ def _score_writer(
 def _print_reports(
     outcomes: dict[str, Outcomes], spam_rate: float | None, *, as_json: bool
 ) -> None:
-    from msgspec.json import encode
-
-    from streamnb.evaluation.report import build_report
-    from streamnb.evaluation.tables import compare, describe
-
     reports = [build_report(kind, each, spam_rate) for kind, each in outcomes.items()]
     if as_json:
         click.echo(b"\n".join(map(encode, reports)))
@@ -285,7 +264,5 @@ def _print_reports(
 
 
 def _save_plot(outcomes: dict[str, Outcomes], path: Path) -> None:
-    from streamnb.evaluation.plots import draw_curves
-
     with _writing(path, "curves"):
         draw_curves(outcomes).savefig(path)

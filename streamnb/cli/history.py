@@ -2,7 +2,7 @@
 
 import sys
 from datetime import datetime
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import click
 
@@ -13,9 +13,12 @@ from streamnb.cli.common import (
     printable,
     with_sources,
 )
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.files.writing import GivenLabel, write_labels
+lazy from streamnb.labels import erasure, history
+lazy from streamnb.labels.history import find_acts
+lazy from streamnb.labels.refit import settle
+lazy from streamnb.storage.streams import may_trim
 
 _END_OF_TIME = 2**64
 _LAST_SECOND = 250_000_000_000  # that has a date; format 1 took a label's time from any entry id
@@ -25,7 +28,7 @@ _PREVIEW_CHARACTERS = 60
 def _as_ms(_context: click.Context, _option: click.Parameter, given: str | None) -> int | None:
     try:
         return None if given is None else int(datetime.fromisoformat(given).timestamp() * 1000)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise click.BadParameter("write it like 2027-01-31 or 2027-01-31T09:00+08:00") from None
 
 
@@ -46,7 +49,7 @@ def _as_text(ms: int) -> str:
 @click.option("--private", is_flag=True, help="Include the text of private messages.")
 @with_sources
 def labels(
-    sources: "Sources",
+    sources: Sources,
     by: str | None,
     since: int | None,
     until: int | None,
@@ -54,9 +57,6 @@ def labels(
     private: bool,
 ) -> None:
     """List labels by who gave them and when, oldest first."""
-    from streamnb.files.writing import GivenLabel, write_labels
-    from streamnb.labels.history import find_acts
-
     with opened_database(sources) as db:
         found = find_acts(db, by, since or 0, _END_OF_TIME if until is None else until)
         rows = sorted(found, key=lambda row: row[1].at)
@@ -79,11 +79,8 @@ def labels(
 @click.option("--since", metavar="DATE", callback=_as_ms, required=True, help="As for `labels`.")
 @click.option("--dry-run", is_flag=True, help="Only count what would be reverted.")
 @with_sources
-def revert(sources: "Sources", by: str, since: int, dry_run: bool) -> None:
+def revert(sources: Sources, by: str, since: int, dry_run: bool) -> None:
     """Undo what one moderator did since a date, restoring the labels that they replaced."""
-    from streamnb.labels import history
-    from streamnb.labels.refit import settle
-
     with opened_database(sources) as db:
         ids = list({row[0]: None for row in history.find_acts(db, by, since, _END_OF_TIME)})
         click.echo(f"{printable(by)} acted on {len(ids):,} ids since {_as_text(since)} in {db}")
@@ -99,11 +96,8 @@ def revert(sources: "Sources", by: str, since: int, dry_run: bool) -> None:
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--author", "authors", multiple=True, help="Erase all of this author's messages.")
 @with_sources
-def erase(sources: "Sources", ids: tuple[str, ...], authors: tuple[str, ...]) -> None:
+def erase(sources: Sources, ids: tuple[str, ...], authors: tuple[str, ...]) -> None:
     """Remove messages from everything stored, and their trace from the model."""
-    from streamnb.labels import erasure
-    from streamnb.storage.streams import may_trim
-
     if not (ids or authors) or "" in ids + authors:
         raise click.UsageError("give an ID or --author, and not an empty one")
     with opened_database(sources) as db:

@@ -1,7 +1,5 @@
 """streamnb rebuild"""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from streamnb.cli.common import (
@@ -10,24 +8,21 @@ from streamnb.cli.common import (
     settings_in_force,
     with_sources,
 )
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.counts.mirror import Mirror
+lazy from streamnb.labels.refit import refit
+lazy from streamnb.models.classifier import rehearse
+lazy from streamnb.progress import progress
 
 
 @click.command()
 @with_sources
-def rebuild(sources: "Sources") -> None:
+def rebuild(sources: Sources) -> None:
     """Relearn the model from the stored labels.
 
     With a [model] section in the settings, this is how the namespace changes to it. Verdicts and
     labels go on meanwhile.
     """
-    from streamnb.counts.mirror import Mirror
-    from streamnb.labels.refit import refit
-    from streamnb.models.classifier import rehearse
-    from streamnb.progress import progress
-
     with opened_database(sources) as db:
         mirror = Mirror(db, settings_in_force(db, sources))
         rehearse(mirror.wanted)

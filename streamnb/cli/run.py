@@ -4,14 +4,16 @@ import gc
 import signal
 import sys
 from functools import partial
-from typing import TYPE_CHECKING
 
 import click
 
 from streamnb.cli.common import opened_database, with_sources
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.engine.rehearsal import rehearse
+lazy from streamnb.logs import log_as_json, report
+lazy from streamnb.storage.private import revive_private_server
+lazy from streamnb.web.server import serving
+lazy from streamnb.worker.loop import Worker
 
 
 @click.command()
@@ -21,14 +23,8 @@ if TYPE_CHECKING:
     help="Where to serve metrics, the API and the review page.  [default: 127.0.0.1:9464]",
 )
 @with_sources
-def run(sources: "Sources") -> None:
+def run(sources: Sources) -> None:
     """Answer messages and learn from labels, until stopped."""
-    from streamnb.engine.rehearsal import rehearse
-    from streamnb.logs import log_as_json, report
-    from streamnb.storage.private import revive_private_server
-    from streamnb.web.server import serving
-    from streamnb.worker.loop import Worker
-
     redis = sources.settings.redis
     log_as_json()
     # While another thread works, as in a refit, a verdict waits this long some twenty times.

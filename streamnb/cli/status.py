@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import msgspec
 
 from streamnb.cli.common import listed_counts, opened_database, printable, with_sources
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
-    from streamnb.worker.report import Accuracy, StatusReport
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.worker.report import Accuracy, StatusReport, read_report
 
 _ESTIMATES = {
     "spam_share": "of traffic is spam",
@@ -23,10 +22,8 @@ _ESTIMATES = {
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @with_sources
-def status(sources: "Sources", as_json: bool) -> None:
+def status(sources: Sources, as_json: bool) -> None:
     """Show the model, its accuracy and the backlog."""
-    from streamnb.worker.report import read_report
-
     with opened_database(sources) as db:
         report = read_report(db, db.settings.decision.warmup_labels)
         summary = {"store": str(db)} | _summarise(report)
@@ -37,9 +34,7 @@ def status(sources: "Sources", as_json: bool) -> None:
             click.echo(f"{name:<10}{printable(value)}")
 
 
-def _summarise(report: "StatusReport") -> dict[str, Any]:
-    import msgspec
-
+def _summarise(report: StatusReport) -> dict[str, Any]:
     head, streams = report.head, msgspec.to_builtins(report.streams)
     del streams["now"]
     return {
@@ -62,7 +57,7 @@ def _summarise(report: "StatusReport") -> dict[str, Any]:
     }
 
 
-def _summarise_accuracy(accuracy: "Accuracy", report: "StatusReport") -> dict[str, Any]:
+def _summarise_accuracy(accuracy: Accuracy, report: StatusReport) -> dict[str, Any]:
     rows = zip(report.classes, accuracy.confusion.counts.tolist(), strict=True)
     return {
         "labels": accuracy.confusion.total,

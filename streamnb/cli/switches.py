@@ -1,14 +1,11 @@
 """streamnb brake, streamnb shadow"""
 
-from typing import TYPE_CHECKING
-
 import click
 
 from streamnb.cli.common import opened_database, with_sources
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
-    from streamnb.storage.switches import Switch
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.storage.status import read_stream_status
+lazy from streamnb.storage.switches import Switch, set_switch
 
 _position = click.argument("position", type=click.Choice(["on", "off"]), default="on")
 
@@ -16,7 +13,7 @@ _position = click.argument("position", type=click.Choice(["on", "off"]), default
 @click.command()
 @_position
 @with_sources
-def brake(sources: "Sources", position: str) -> None:
+def brake(sources: Sources, position: str) -> None:
     """Stop all blocking at once: what would be blocked goes to review."""
     _turn(sources, "brake", position)
 
@@ -24,15 +21,12 @@ def brake(sources: "Sources", position: str) -> None:
 @click.command()
 @_position
 @with_sources
-def shadow(sources: "Sources", position: str) -> None:
+def shadow(sources: Sources, position: str) -> None:
     """Allow every message, and report what would have happened."""
     _turn(sources, "shadow", position)
 
 
-def _turn(sources: "Sources", switch: "Switch", position: str) -> None:
-    from streamnb.storage.status import read_stream_status
-    from streamnb.storage.switches import set_switch
-
+def _turn(sources: Sources, switch: Switch, position: str) -> None:
     with opened_database(sources) as db:
         set_switch(db, switch, position == "on")
         workers = read_stream_status(db).workers

@@ -1,7 +1,6 @@
 """streamnb train"""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -14,10 +13,12 @@ from streamnb.cli.common import (
     with_sources,
 )
 from streamnb.cli.file_options import with_file_options
-
-if TYPE_CHECKING:
-    from streamnb.config.sources import Sources
-    from streamnb.files.options import FileOptions
+lazy from streamnb.config.sources import Sources
+lazy from streamnb.files.examples import read_examples
+lazy from streamnb.files.options import FileOptions
+lazy from streamnb.labels import training
+lazy from streamnb.labels.refit import settle
+lazy from streamnb.progress import progress
 
 
 @click.command()
@@ -29,18 +30,13 @@ if TYPE_CHECKING:
 @with_file_options
 @with_sources
 def train(
-    sources: "Sources",
+    sources: Sources,
     paths: tuple[Path, ...],
     override: bool,
     by: str,
-    file_options: "FileOptions",
+    file_options: FileOptions,
 ) -> None:
     """Learn labelled files. Repeating it changes nothing."""
-    from streamnb.files.examples import read_examples
-    from streamnb.labels import training
-    from streamnb.labels.refit import settle
-    from streamnb.progress import progress
-
     with (
         opened_database(sources) as db,
         read_examples(paths, file_options, settings_in_force(db, sources).classes) as examples,

@@ -12,7 +12,7 @@ from streamnb.events import BYLINE, MESSAGE_FIELDS, Action, Verdict
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0, le=1e9)]
-Losses = tuple[Annotated[float, Meta(ge=0, le=1e12)], ...]
+type Losses = tuple[Annotated[float, Meta(ge=0, le=1e12)], ...]
 
 
 class RedisSettings(Section, frozen=True):

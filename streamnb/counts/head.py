@@ -47,7 +47,7 @@ class Head(msgspec.Struct):
         wait = inf if self.refit_after is None else self.refit_after
         return self.uncounted or wait <= (now_ms() - self.fitted_at) / 1000 + _SOON_SECONDS
 
-    def successor(self) -> "Head":
+    def successor(self) -> Head:
         head = decode_head(_encode(self))
         head.token, head.version, head.updated_at = new_token(), self.version + 1, now_ms()
         return head

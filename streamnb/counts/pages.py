@@ -15,7 +15,7 @@ from streamnb.models.classifier import Classifier
 from streamnb.storage.database import Database, Write, flatten, pairs
 from streamnb.storage.scripts import Script
 
-Loader = Callable[[Database, Classifier, Head], Head | None]
+type Loader = Callable[[Database, Classifier, Head], Head | None]
 
 _PAGE_BYTES_PER_CHANGED_BYTE = 3
 # Charged for even an empty page, so that a small model keeps enough changes for other workers.

@@ -19,7 +19,7 @@ from streamnb.models.authors import Authors, Records, digest_authors
 from streamnb.models.base import Floats, Ints
 from streamnb.text.batch import Batch
 
-Mask = NDArray[np.bool_]
+type Mask = NDArray[np.bool_]
 
 _MIXED_LABELS = 10  # with this many of both sorts, an author is taken to be many people
 # A record multiplies the odds of spam by (spam + _PRIOR) / (clean + _PRIOR). The prior is small

@@ -28,7 +28,7 @@ _FREEDOM = 4  # of Student's t
 _PICKED_WEIGHT = 0.1
 _DRAWS = 2000
 
-Interval = tuple[float, float, float]  # low, value, high
+type Interval = tuple[float, float, float]  # low, value, high
 
 
 class Checked(NamedTuple):

@@ -30,7 +30,7 @@ from streamnb.models.base import Floats, Ints
 from streamnb.text.hashing import scramble
 from streamnb.text.sketch import KEYS, SHARED_KEYS
 
-Cells = NDArray[np.uint32]  # (places, columns); the first column tells which key is there
+type Cells = NDArray[np.uint32]  # (places, columns); the first column tells which key is there
 
 # What is found about each sighting. KIND is one of the next line's, or 0.
 KIND, COUNT, SECONDS, ACCOUNTS, IS_CROWD = range(5)

@@ -24,7 +24,7 @@ class Opinion(NamedTuple):
     may_block: NDArray[np.bool_]  # whether the model knows enough to
 
 
-Scorer = Callable[[Batch], Opinion]
+type Scorer = Callable[[Batch], Opinion]
 
 
 class Policy:

@@ -20,7 +20,7 @@ from streamnb.text.hashing import scramble
 from streamnb.text.sketch import KEYS
 
 # (messages, WIDTH): these columns, then the text's KEYS. An absent id, author or address is 0.
-Sightings = NDArray[np.uint32]
+type Sightings = NDArray[np.uint32]
 TIME, ID, AUTHOR, ADDRESS, TRAITS, FIRST_KEY = range(6)
 WIDTH = FIRST_KEY + KEYS
 

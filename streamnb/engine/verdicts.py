@@ -57,7 +57,7 @@ class Verdicts:
             self.causes.pop(row, None)
         self.actions[rows] = min(REVIEW, self.cap)
 
-    def select(self, rows: list[int]) -> "Verdicts":
+    def select(self, rows: list[int]) -> Verdicts:
         columns = {k: v[rows] for k, v in vars(self).items() if isinstance(v, np.ndarray)}
         findings = {new: self.findings[old] for new, old in enumerate(rows) if old in self.findings}
         causes = {new: self.causes[old] for new, old in enumerate(rows) if old in self.causes}

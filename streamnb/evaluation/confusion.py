@@ -36,5 +36,5 @@ class Confusion:
         return share(2 * self.counts[label, label], true_and_predicted)
 
 
-def share(part: float, whole: float) -> float | None:
+def share(part: float | np.integer, whole: float | np.integer) -> float | None:
     return float(part / whole) if whole else None

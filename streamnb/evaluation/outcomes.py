@@ -39,7 +39,7 @@ class Outcomes:
         """Whether the true class is any but the first."""
         return self.labels > 0
 
-    def after(self, rows: int) -> "Outcomes":
+    def after(self, rows: int) -> Outcomes:
         return Outcomes(self.classes, self.labels[rows:], self.probs[rows:], self.actions[rows:])
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from streamnb.models.base import Floats
 
-Flags = NDArray[np.bool_]
+type Flags = NDArray[np.bool_]
 
 CALIBRATION_BINS = 10
 

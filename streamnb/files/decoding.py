@@ -12,7 +12,7 @@ from streamnb.errors import InputError
 from streamnb.files.options import FileOptions
 from streamnb.files.source import STDIN, place
 
-Lines = Iterator[tuple[int, str]]
+type Lines = Iterator[tuple[int, str]]
 
 _LINES_PER_UPDATE = 2048
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -30,7 +30,7 @@ def with_line_feeds(text: str) -> str:
 
 
 def read_lines(
-    path: Path, options: FileOptions, bar: "tqdm[Any] | None" = None
+    path: Path, options: FileOptions, bar: tqdm[Any] | None = None
 ) -> Generator[tuple[int, str]]:
     """Each line with its number from 1, and with its own ending.
 

@@ -11,6 +11,7 @@ from streamnb.files.objects import one_document, parse_object, read_json_array, 
 from streamnb.files.plain import read_folder, read_text_lines
 from streamnb.files.source import STDIN, InputFile, Reading
 from streamnb.progress import progress
+lazy from streamnb.files.workbook import read_workbook
 
 _FORMAT_OF_SUFFIX = {
     **dict.fromkeys((".jsonl", ".ndjson", ".json"), "jsonl"),
@@ -32,8 +33,6 @@ def read_rows(file: InputFile) -> Iterator[Reading]:
     if path != STDIN and path.is_dir():
         return read_folder(file)
     if kind == "workbook":
-        from streamnb.files.workbook import read_workbook  # only workbooks pay for its library
-
         return read_workbook(file)
     if not kind and suffix in _NOT_READ:
         raise InputError(

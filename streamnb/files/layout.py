@@ -10,7 +10,7 @@ from streamnb.files.options import FileOptions
 from streamnb.files.quoting import TableRow
 from streamnb.files.source import InputFile
 
-FirstRows = Sequence[TableRow]  # the first rows that are not blank
+type FirstRows = Sequence[TableRow]  # the first rows that are not blank
 
 ROWS_FOR_LAYOUT = 1000
 _MAX_TITLE_LINES = 10

@@ -39,7 +39,7 @@ def parse_object(line: str) -> dict[str, Any] | None:
     for decode in (_decode_object, _decode_leniently):
         try:
             value = decode(line.removeprefix("\ufeff"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
         return value if isinstance(value, dict) else None
     return None

@@ -22,7 +22,7 @@ class Unusable(msgspec.Struct, gc=False):
 
 
 Position = int | Path  # a row's number from 1, or its file in a folder
-Reading = tuple[Position, Message | Unusable, str]  # the last is the label as written, or ""
+type Reading = tuple[Position, Message | Unusable, str]  # the last is the label as written, or ""
 
 
 class RowTally:

@@ -33,16 +33,16 @@ class Act(msgspec.Struct, array_like=True, gc=False):
     time: float = 0  # the message's
 
     @classmethod
-    def on(cls, message: Message, label: str, by: str, at: int) -> "Act":
+    def on(cls, message: Message, label: str, by: str, at: int) -> Act:
         return cls(label, by, at, **{name: getattr(message, name) for name in _OF_THE_MESSAGE})
 
     def message(self, label_id: str = "") -> Message:
         return Message(id=label_id, **{name: getattr(self, name) for name in _OF_THE_MESSAGE})
 
-    def has_content_of(self, other: "Act") -> bool:
+    def has_content_of(self, other: Act) -> bool:
         return self.text == other.text and self.message().content() == other.message().content()
 
-    def teaches_the_same_as(self, other: "Act") -> bool:
+    def teaches_the_same_as(self, other: Act) -> bool:
         return self.label == other.label and self.has_content_of(other)
 
 

@@ -11,7 +11,7 @@ from streamnb.models.classifier import Classifier
 from streamnb.progress import nothing
 from streamnb.storage.database import Database, Write, flatten
 
-Records = dict[str, Record]
+type Records = dict[str, Record]
 
 
 class Recount:

@@ -10,8 +10,8 @@ from streamnb.messages.judge import Judge, judge_despite
 from streamnb.storage.scripts import Script
 from streamnb.storage.streams import dead_letter, field_names
 
-Entry = Sequence[Any]  # an id, flat fields and, if it was claimed, its deliveries
-OnCommitted = Callable[[Answered, list[int]], None]  # also told which rows already had a verdict
+type Entry = Sequence[Any]  # an id, flat fields and, if it was claimed, its deliveries
+type OnCommitted = Callable[[Answered, list[int]], None]  # told which rows had a verdict already
 
 _CLAIM, _HAND_BACK = Script("messages/claim_messages"), Script("messages/hand_back")
 _MAX_BATCH_BYTES = 1024 * 1024

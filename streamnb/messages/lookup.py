@@ -97,7 +97,7 @@ class Edit:
         assert self.message is not None
         return self.message
 
-    def noting(self, **notes: Any) -> "Edit":
+    def noting(self, **notes: Any) -> Edit:
         issued = msgspec.structs.replace(self.issued, notes=self.issued.notes | notes)
         return replace(self, issued=issued)
 

@@ -8,7 +8,7 @@ from streamnb.config.model import ModelSettings
 from streamnb.events import Attrs
 
 # From an attribute's name to a number, or to its category's key: the name, SEPARATOR, the value.
-AttributeValues = dict[str, str | int | float]
+type AttributeValues = dict[str, str | int | float]
 
 SEPARATOR = "\0"
 _MAX_LENGTH = 64  # of a name or a value that is kept as it is

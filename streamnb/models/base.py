@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from streamnb.events import Message
 from streamnb.text.batch import Batch
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Ints = NDArray[np.int64]
 
 PAGES = 1024
 

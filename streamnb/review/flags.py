@@ -15,7 +15,7 @@ from streamnb.storage.scripts import Script
 _FLAG = Script("review/flag")
 
 # Given where an id stands, and its item if it is queued: the edit with its flag, or None.
-Flagging = Callable[[Standing, Edit | None], Edit | None]
+type Flagging = Callable[[Standing, Edit | None], Edit | None]
 
 
 def flag(db: Database, ids: Sequence[str], flagged: Flagging) -> None:

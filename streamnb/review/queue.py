@@ -13,7 +13,7 @@ _READ, _CLAIM = Script("review/read_stored"), Script("review/claim_rows")
 _OFFER, _SAVE_UNDO = Script("review/offer"), Script("review/save_undo")
 _HIDE, _UNFLAG = Script("review/hide"), Script("review/unflag")
 
-Place = tuple[int, str]  # when an id joined its queue, in ms, and the id
+type Place = tuple[int, str]  # when an id joined its queue, in ms, and the id
 
 # One look at a queue rescores what it reads, so it reads only this much.
 _LOOK_ITEMS = 5000

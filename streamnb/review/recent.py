@@ -7,7 +7,7 @@ from streamnb.storage.database import Database
 STREAMS = ("direct", "messages")
 _FEWEST, _MOST, _STEP_BYTES = 8, 512, 256 * 1024
 
-Entries = list[tuple[bytes, list[bytes]]]
+type Entries = list[tuple[bytes, list[bytes]]]
 
 
 def read_back(db: Database, stream: str, before: bytes = b"", since: int = 0) -> Iterator[Entries]:

@@ -54,7 +54,7 @@ class Results(msgspec.Struct):
     record: AuthorRecord | None = None
 
 
-Step = tuple[int, str, Message | None]  # how far the reading has come, and what it found there
+type Step = tuple[int, str, Message | None]  # how far the reading has come, and what it found there
 
 
 class Search:

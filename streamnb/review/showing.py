@@ -27,7 +27,7 @@ class Candidate:
     chance: float = 1
 
     @classmethod
-    def of(cls, campaign: Campaign, edits: Sequence[Edit], why: Why | None = None) -> "Candidate":
+    def of(cls, campaign: Campaign, edits: Sequence[Edit], why: Why | None = None) -> Candidate:
         variants = [[edits[index] for index in same] for same in campaign.variants]
         return cls(variants, campaign.size - len(campaign.members), why)
 

@@ -4,7 +4,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import hiredis
 import msgpack
@@ -23,9 +23,8 @@ from streamnb.storage.keys import key_names
 from streamnb.storage.scripts import Script
 from streamnb.storage.topology import Topology
 
-Command = tuple[str | bytes | int | float, ...]
-Write = tuple[str, str, Sequence[Any]]  # for a script: a command, a key's name, and its values
-Item = TypeVar("Item")
+type Command = tuple[str | bytes | int | float, ...]
+type Write = tuple[str, str, Sequence[Any]]  # for a script: a command, a key's name, and its values
 
 _SET_FIELD = Script("storage/set_field")
 
@@ -161,7 +160,7 @@ class Database:
         return (RefusedError if lasting else UnavailableError)(f"Redis, for {self}: {error}")
 
 
-def pairs(flat: Sequence[Item]) -> dict[Item, Item]:
+def pairs[Item](flat: Sequence[Item]) -> dict[Item, Item]:
     """A dictionary from Redis's [name, value, name, value...]."""
     items = iter(flat)
     return dict(zip(items, items))  # noqa: B905 (a keyword doubles the cost, on the hottest path)

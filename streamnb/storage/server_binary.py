@@ -34,7 +34,7 @@ class Release(NamedTuple):
         brand = "Redis" if found and found[1] else "Valkey"
         return cls(brand, (int(found[2]), int(found[3]))) if found else None
 
-    def can_load(self, writer: "Release") -> bool:
+    def can_load(self, writer: Release) -> bool:
         if self.brand == writer.brand:
             return self.version >= writer.version
         return writer.brand == "Redis" and writer.version <= FORKED_AT
@@ -75,6 +75,6 @@ def _candidates() -> Iterator[str]:
 def _release_of(path: str) -> Release | None:
     try:
         asked = subprocess.run([path, "--version"], capture_output=True, timeout=30, check=False)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return None
     return Release.parse(asked.stdout.decode(errors="replace"))

@@ -13,7 +13,7 @@ from redis.retry import Retry
 
 from streamnb.errors import InputError
 
-Address = dict[str, Any]  # host and port, or a socket's path
+type Address = dict[str, Any]  # host and port, or a socket's path
 
 _URL_FORMS = (
     "redis[s]://[USER:PASSWORD@]HOST:PORT[,HOST:PORT...][/DB], unix:///PATH or"
@@ -41,7 +41,7 @@ class Topology:
             if password:
                 self._options["password"] = password
             self._connection_to(self._seeds[0])
-        except (ValueError, TypeError, RedisError):
+        except ValueError, TypeError, RedisError:
             # The cause is left out, as it may quote the password.
             raise InputError(
                 f"the Redis URL is not valid. Use {_URL_FORMS}, with any / ? # @ in a password"
@@ -146,9 +146,4 @@ def _is_read_only(connection: AbstractConnection, key: str) -> bool:
 
 def _ask(connection: AbstractConnection, *command: str | int) -> Any:
     connection.send_command(*command)
-    try:
-        return connection.read_response()
-    except ResponseError as error:
-        if str(error).startswith("MOVED "):  # redis-py 5 leaves this to its Cluster client
-            raise MovedError(str(error).removeprefix("MOVED ")) from None
-        raise
+    return connection.read_response()

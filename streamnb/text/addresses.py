@@ -14,7 +14,7 @@ def conceal(ip: str, key: bytes) -> bytes:
     if ":" in ip:
         try:
             packed = inet_pton(AF_INET6, ip)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             pass  # any other name for a sender will do as it is
         else:
             is_ipv4 = packed.startswith(_IPV4_AS_IPV6)

@@ -84,12 +84,12 @@ class Batch:
         folded = read([part.text for part in parts])
         return Asides(np.array(rows), parts, folded, sketch(folded))
 
-    def select(self, rows: Sequence[int]) -> "Batch":
+    def select(self, rows: Sequence[int]) -> Batch:
         if len(rows) == len(self):
             return self  # with the folding that it has already done
         return self._of({row: self.posts.get(row) for row in rows})
 
-    def joined(self, with_part: NDArray[np.bool_]) -> "Batch":
+    def joined(self, with_part: NDArray[np.bool_]) -> Batch:
         """Each post as one text, of the parts for which `with_part[row, place]` holds."""
         if not any(post.asides or post.body.is_quoted for post in self.posts.values()):
             return self
@@ -99,13 +99,15 @@ class Batch:
             posts[row] = Post(Part("\n".join(filter(None, texts))), [], post.marks, [])
         return self._of(posts)
 
-    def own_words(self, rows: NDArray[np.int64]) -> tuple[list[int], "Batch"]:
+    def own_words(self, rows: NDArray[np.int64]) -> tuple[list[int], Batch]:
         """Those of the rows that have a quotation, code or a lone link, and each without them."""
         links = dict(zip(rows.tolist(), lone_links(self.folded, rows).tolist(), strict=True))
         posts: dict[int, Post | None] = {}
         for row, link in links.items():
             if post := self.posts.get(row):
-                body, *asides = map(_own_words, post.parts, [link, *self._links_in_asides(row)])
+                body, *asides = map(
+                    _own_words, post.parts, [link, *self._links_in_asides(row)], strict=True
+                )
                 if [body, *asides] != post.parts:
                     posts[row] = Post(body, [part for part in asides if part.text], post.marks, [])
             elif link[1]:
@@ -119,7 +121,7 @@ class Batch:
         links: list[list[int]] = lone_links(self.asides.folded, own).tolist()
         return links
 
-    def bylines(self, rows: Sequence[int]) -> "Batch":
+    def bylines(self, rows: Sequence[int]) -> Batch:
         """These rows with nothing but their titles, nicknames and profile links."""
         posts: dict[int, Post | None] = {}
         for row in rows:
@@ -128,7 +130,7 @@ class Batch:
             posts[row] = Post(Part(""), asides, [m for m in post.marks if m[0] == PROFILE], [])
         return self._of(posts)
 
-    def _of(self, posts: dict[int, Post | None]) -> "Batch":
+    def _of(self, posts: dict[int, Post | None]) -> Batch:
         batch = Batch([self.messages[row] for row in posts], markup=self.markup)
         batch.posts = {row: post for row, post in enumerate(posts.values()) if post}
         return batch

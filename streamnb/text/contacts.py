@@ -25,7 +25,7 @@ _MIN_PHONE, _MAX_PHONE = 7, 15  # digits
 _FULL_PHONE = 10  # digits after which a gap starts another number
 _MIN_HANDLE = 5
 
-Words = NDArray[np.int32]  # (words, longest + 1): sounds from last to first, then zeros
+type Words = NDArray[np.int32]  # (words, longest + 1): sounds from last to first, then zeros
 
 
 def mark_contacts(folded: Folded) -> None:

@@ -34,8 +34,8 @@ _DISGUISES = len(DISGUISES)
 _MARKS = len(MARKS)
 _ZERO, _BLANK, _DOT, _DASH = b"0 .-"
 
-Codes = NDArray[np.int64]
-Indices = NDArray[np.int32]
+type Codes = NDArray[np.int64]
+type Indices = NDArray[np.int32]
 
 
 class Features(NamedTuple):

@@ -27,7 +27,7 @@ from streamnb.text.characters import (
     characters,
 )
 
-Glyphs = NDArray[np.void]
+type Glyphs = NDArray[np.void]
 GLYPH = np.dtype(
     [
         ("char", "i4"),  # plain and lower-case; `kind` remembers the case

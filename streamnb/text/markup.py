@@ -20,12 +20,12 @@ from streamnb.text.markdown import markdown_tags
 from streamnb.text.tags import Span, Tag, bbcode_tags, html_tags, quoted_lines
 
 # Displayed text, and the span of the source that it stands for.
-Piece = tuple[str, int, int]
+type Piece = tuple[str, int, int]
 
 # Features that are not words. They have no weight until labels give them one.
 MARKS = ("image", "mention", "profile link", "quotation or code")
 IMAGE, MENTION, PROFILE, QUOTATION = range(len(MARKS))
-Mark = tuple[int, str]  # one of those, and its host if it has one
+type Mark = tuple[int, str]  # one of those, and its host if it has one
 
 _ENTITY = re.compile(r"&(?:#[0-9]{1,999};?|#[xX][0-9a-fA-F]{1,999};?|\w{2,32};)")
 _unescape = lru_cache(maxsize=4096)(unescape)

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 import msgspec
 
-Span = tuple[int, int]
+type Span = tuple[int, int]
 
 # Effects. REPLACE shows the tag's value, which is most often nothing. HIDE covers words that
 # readers may not see. CLOSE_QUOTE also closes code. A link's or image's value is its address,

@@ -14,7 +14,7 @@ from streamnb.text.characters import DIGIT, HAN, LOWER, PUNCTUATION, SPACE, UPPE
 from streamnb.text.fold import SEPARATED, Folded, Glyphs, fold
 from streamnb.text.hashing import scramble
 
-Ints = NDArray[np.int64]
+type Ints = NDArray[np.int64]
 
 _DIGIT_FOR = {"o": "0", "i": "1", "l": "1", "e": "3", "a": "4", "s": "5", "t": "7"}
 _LOOSE = np.array([ord(_DIGIT_FOR.get(chr(code), chr(code))) for code in range(128)])

@@ -7,9 +7,12 @@ from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 
+lazy import jieba
+lazy import rjieba
+
 from streamnb.errors import InputError
 
-Cut = Callable[[str], Iterable[str]]
+type Cut = Callable[[str], Iterable[str]]
 
 MAX_RUN = 100  # characters; jieba's time grows with the square of a run's length
 
@@ -88,9 +91,7 @@ def read_lines(setting: str, paths: Sequence[str]) -> list[str]:
 
 def load_jieba(entries: Sequence[str] = ()) -> Cut:
     with warnings.catch_warnings(action="ignore"):  # jieba predates today's Python
-        import jieba
-
-    tokenizer = jieba.Tokenizer()
+        tokenizer = jieba.Tokenizer()
     # Its own `initialize` logs, and trusts a cache file that any user of the machine can write.
     tokenizer.FREQ, tokenizer.total = tokenizer.gen_pfdict(tokenizer.get_dict_file())
     tokenizer.initialized = True
@@ -102,6 +103,4 @@ def load_jieba(entries: Sequence[str] = ()) -> Cut:
 @cache
 def _load_rjieba() -> Cut:
     """jieba's Rust port: the same words, many times faster."""
-    import rjieba
-
     return rjieba.cut

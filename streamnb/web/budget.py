@@ -26,7 +26,7 @@ class Budget:
             self._evict(next(iter(self.waiting)))
         self.free_places -= 1
 
-    def make_room(self, share: "Share", size: int) -> bool:
+    def make_room(self, share: Share, size: int) -> bool:
         """A request that outweighs the whole budget has room when it is the only large one."""
         others = self.used - share.size
         lacking = min(others + size - self.memory, others)
@@ -42,7 +42,7 @@ class Budget:
                 self._evict(other)
         return lacking <= 0
 
-    def _evict(self, share: "Share") -> None:
+    def _evict(self, share: Share) -> None:
         _, timeout = self.waiting.pop(share)
         share.release()
         if not timeout.expired():

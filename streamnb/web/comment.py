@@ -38,7 +38,7 @@ class Form:
         """Empty if it is missing."""
         try:
             return self._unescape(name).decode(self._charset, "replace")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise InvalidEntryError("bad_charset", "blog_charset is no known encoding") from None
 
     @property

@@ -22,16 +22,16 @@ class Connections:
         self._limit = limit
         self._idlest_first: OrderedDict[Connection, None] = OrderedDict()
 
-    def add(self, connection: "Connection") -> None:
+    def add(self, connection: Connection) -> None:
         self._idlest_first[connection] = None
         if len(self._idlest_first) > self._limit:
             next(other for other in self._idlest_first if not other.awaits_answer).hang_up()
 
-    def mark_active(self, connection: "Connection") -> None:
+    def mark_active(self, connection: Connection) -> None:
         if connection in self._idlest_first:
             self._idlest_first.move_to_end(connection)
 
-    def discard(self, connection: "Connection") -> None:
+    def discard(self, connection: Connection) -> None:
         self._idlest_first.pop(connection, None)
 
 

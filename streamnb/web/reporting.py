@@ -48,7 +48,7 @@ class Reporting:
         reports: list[Fields] = [to_fields(**msgspec.structs.asdict(report)) for report in given]
         ids = [Complaint.parse(fields).id for fields in reports]
         entries = await self._threads.run(partial(self._take, reports)) if reports else []
-        received = list(map(Received, ids, entries))
+        received = list(map(Received, ids, entries, strict=True))
         return received if given is body else received[0]
 
     def _take(self, reports: list[Fields]) -> list[str]:

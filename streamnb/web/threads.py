@@ -6,13 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import Generic, TypeVar
 
 from streamnb.errors import UnavailableError
 from streamnb.worker.loop import Worker
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _MAX_WAITING = 256
 
@@ -25,7 +21,7 @@ class Threads:
         self._pool = ThreadPoolExecutor(count, "http")
         self._waiting = 0
 
-    async def run(self, work: Callable[[], Result], *, needs_model: bool = True) -> Result:
+    async def run[Result](self, work: Callable[[], Result], *, needs_model: bool = True) -> Result:
         if needs_model:
             self._check_ready()
             work = partial(self._if_still_ready, work)
@@ -40,7 +36,7 @@ class Threads:
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)
 
-    def _if_still_ready(self, work: Callable[[], Result]) -> Result:
+    def _if_still_ready[Result](self, work: Callable[[], Result]) -> Result:
         self._check_ready()
         return work()
 
@@ -49,7 +45,7 @@ class Threads:
             raise UnavailableError(f"the worker is not ready: {why}")
 
 
-class Batches(Generic[Task, Result]):
+class Batches[Task, Result]:
     """What arrives while one batch is being worked on is done together, as the next."""
 
     def __init__(self, threads: Threads, work: Callable[[list[Task]], list[Result]]) -> None:

@@ -11,7 +11,7 @@ from streamnb.messages.judge import Judge
 from streamnb.storage.keys import STREAMS
 from streamnb.worker.report import SCORE_BINS, Accuracy, StatusReport, read_report
 
-Sample = tuple[str, dict[str, str], float | None]  # a gauge's name, labels and value
+type Sample = tuple[str, dict[str, str], float | None]  # a gauge's name, labels and value
 
 # Well inside Prometheus's default scrape timeout, so that a hung Redis is not a dead worker.
 _PATIENCE_SECONDS = 3
@@ -74,7 +74,7 @@ class NamespaceCollector(Collector):
         reading = self._reader.submit(self._read)
         try:
             report = reading.result(_PATIENCE_SECONDS)
-        except (StreamnbError, TimeoutError):
+        except StreamnbError, TimeoutError:
             reading.cancel()
             yield "redis_up", {}, 0
         else:

@@ -18,7 +18,7 @@ from streamnb.storage.exchange import Submission, as_strings
 from streamnb.storage.private import private_server
 from streamnb.worker.loop import Worker
 
-Entry = Mapping[str, str]
+type Entry = Mapping[str, str]
 
 _PATIENCE_SECONDS = 120  # the first answer may wait for the model's loops to compile
 _POLL_SECONDS = 0.1

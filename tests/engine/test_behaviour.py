@@ -292,7 +292,9 @@ def test_a_shared_author_has_no_record():
 def test_taking_labels_back_leaves_no_trace_of_their_author():
     classifier = OfflineEngine(Settings()).classifier
     [table] = classifier.authors.tables
-    examples = list(map(Example, posts(4, every=9 * DAY), ["ham", "spam", "spam", "spam"]))
+    examples = list(
+        map(Example, posts(4, every=9 * DAY), ["ham", "spam", "spam", "spam"], strict=True)
+    )
     contributions = classifier.learn(examples)
     assert classifier.authors.record("ann") == (1, 3)
     classifier.add(examples, contributions, -1)

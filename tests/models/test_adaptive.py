@@ -120,7 +120,7 @@ def test_the_widest_and_oddest_attrs_are_scored():
 def test_an_explanation_has_both_words_and_attributes():
     labels = [0, 1] * 200
     texts, attrs = vague_texts(labels, 0), senders(labels, 0)
-    model = trained("adaptive", list(map(Message, texts, attrs)), labels)
+    model = trained("adaptive", list(map(Message, texts, attrs, strict=True)), labels)
     evidence = model.explain(Message(texts[1], {"account_days": 1.5, "links": 3}))
     assert any(piece.span for piece in evidence)
     assert {piece.text: piece.odds for piece in evidence}["links = 3"] > 1

@@ -72,7 +72,7 @@ class Cluster(ExitStack):
         for node in self.nodes:
             try:
                 node.client.exists(key)
-            except (redis.exceptions.MovedError, redis.ConnectionError):
+            except redis.exceptions.MovedError, redis.ConnectionError:
                 continue
             return node
         raise AssertionError(f"no node serves {key}")

@@ -24,7 +24,7 @@ from tests.support.servers import wait_until
 
 KEY = TOKENS["forum"]
 THANKS = "Thanks for making the web a better place."
-NODE_CLIENT = Path(__file__).parents[2] / ".tools/npm/node_modules/akismet-api"
+NODE_CLIENT = Path(__file__).parents[1] / "node_modules/akismet-api"
 RULES = """
 [[rules]]
 action = "block"

@@ -18,8 +18,8 @@ from streamnb.models.adaptive.blend import Blend
 from streamnb.models.base import Floats, Ints
 from streamnb.models.tables.slots import SlotTable
 
-Flags = NDArray[np.uint8]  # (attributes,): whether each takes part in pairs
-Errors = NDArray[np.int16]  # (heads,) for each label
+type Flags = NDArray[np.uint8]  # (attributes,): whether each takes part in pairs
+type Errors = NDArray[np.int16]  # (heads,) for each label
 
 _TOTALS = 2**18  # the slot in which every label counts; all others are below it
 
@@ -76,8 +76,8 @@ class AttributeScores:
         self, codes: Codes, labels: Sequence[int], contributions: Sequence[Contribution], sign: int
     ) -> None:
         paired = np.frombuffer(b"".join(part.paired for part in contributions), np.uint8).copy()
-        errors = np.frombuffer(b"".join(part.errors for part in contributions), "<i2")
-        errors = errors.astype(np.int16).reshape(len(labels), -1)
+        packed = np.frombuffer(b"".join(part.errors for part in contributions), "<i2")
+        errors = packed.astype(np.int16).reshape(len(labels), -1)
         self._sweep(codes, labels, sign, paired, errors, np.zeros((0, 0, 0)))
         self._blend.add([part.blend for part in contributions], sign)
 

@@ -14,7 +14,7 @@ from streamnb.jit import kernel, subroutine
 from streamnb.models.base import Floats, Ints
 from streamnb.models.tables.slots import SlotTable
 
-Terms = NDArray[np.int16]  # (heads, inputs + 2): a label's inputs, curvature and target
+type Terms = NDArray[np.int16]  # (heads, inputs + 2): a label's inputs, curvature and target
 
 # These units leave room in 64 bits for 10 million labels.
 _INPUT_UNIT = 2.0**-7

@@ -12,7 +12,7 @@ from streamnb.jit import kernel, subroutine
 from streamnb.models.base import Floats, Ints
 from streamnb.models.tables.slots import SlotTable
 
-Bins = NDArray[np.uint8]
+type Bins = NDArray[np.uint8]
 
 _BINS = 96
 _BIN_WIDTH = 0.25  # log odds

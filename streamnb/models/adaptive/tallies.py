@@ -15,9 +15,9 @@ from streamnb.models.base import Floats, Ints
 from streamnb.models.tables.slots import SlotTable
 from streamnb.text.features import DETAILS, VIEWS, Features
 
-Rows = NDArray[np.int32]
-Errors = NDArray[np.int16]  # (messages, heads)
-Weights = NDArray[np.int32]  # (heads, 3, features): by PLAIN, RARE and LEARNED
+type Rows = NDArray[np.int32]
+type Errors = NDArray[np.int16]  # (messages, heads)
+type Weights = NDArray[np.int32]  # (heads, 3, features): by PLAIN, RARE and LEARNED
 # Naive Bayes's log ratio; the same, discounted the commoner the feature is; what errors taught.
 PLAIN, RARE, LEARNED = range(3)
 

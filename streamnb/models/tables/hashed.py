@@ -6,8 +6,8 @@ from numpy.typing import NDArray
 from streamnb.jit import kernel, prefetch, subroutine
 from streamnb.models.base import PAGES, Ints
 
-Keys = NDArray[np.uint64]
-Counts = NDArray[np.int32]
+type Keys = NDArray[np.uint64]
+type Counts = NDArray[np.int32]
 
 _CELL = np.dtype([("key", "<u8"), ("count", "<i4")])
 _MAX_LOAD = 0.8

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -13,12 +13,10 @@ from streamnb.models.base import Evidence, Floats, Ints, Table
 from streamnb.models.tables.slots import SlotTable
 from streamnb.text.batch import Batch
 
-Features = TypeVar("Features")
-
 _decode_skipped = msgspec.msgpack.Decoder(set[str]).decode
 
 
-class TextbookModel(ABC, Generic[Features]):
+class TextbookModel[Features](ABC):
     """Counts a message's features under its class.
 
     A label's contribution names the features that found no room, and is empty as a rule.

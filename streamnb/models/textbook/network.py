@@ -17,7 +17,7 @@ from streamnb.models.textbook.categorical import Categorical
 from streamnb.models.textbook.categories import categories, join, name_of
 from streamnb.models.textbook.elimination import Factor, plan, sum_out
 
-Known = Mapping[str, str]  # from a node to the key of its value
+type Known = Mapping[str, str]  # from a node to the key of its value
 
 _MAX_CELLS = 2**18  # for each class, in any one table that is stored or that inference builds
 
@@ -42,7 +42,7 @@ class Family:
         return join([self.node, *values]), join([self.node, *values[: len(self.parents)]])
 
 
-Cell = tuple[Family, Sequence[str]]  # a table, and a value for each of its members
+type Cell = tuple[Family, Sequence[str]]  # a table, and a value for each of its members
 
 
 class Network(Categorical):

@@ -102,7 +102,7 @@ class Spode(Aode):
         self, rows: list[AttributeValues], labels: Sequence[int], skipped: list[set[str]], sign: int
     ) -> None:
         super()._add(rows, labels, skipped, sign)
-        keys = map(self._pool_key, rows, skipped)
+        keys = map(self._pool_key, rows, skipped, strict=True)
         if pooled := [(key, label) for key, label in zip(keys, labels, strict=True) if key]:
             self._pool.add([key for key, _ in pooled], [label for _, label in pooled], sign)
 

@@ -18,7 +18,7 @@ from streamnb.models.tables.keyed import ABSENT, KeyedTable, grown
 from streamnb.models.textbook.base import TextbookModel, lengths_of, log_share, sum_runs
 from streamnb.text.words import Segmenter, read_lines
 
-Words = list[str]
+type Words = list[str]
 
 _FIELDS = ("text", *BYLINE)
 _texts_of = attrgetter(*_FIELDS)
