@@ -3,32 +3,21 @@
 TIMELINES is a folder of JSON Lines files in time order, with text, label, author and time.
 """
 
-import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import click
 import numpy as np
 from msgspec.structs import replace
 
+from benchmarks.common import BATCH, FOLDER, UNSCORED, print_table, read_corpus
 from streamnb.config.settings import Settings
 from streamnb.evaluation.offline import OfflineEngine
 from streamnb.evaluation.scores import auc
-from streamnb.events import ALLOW, FLOOD, Example, Message, parse_time
+from streamnb.events import ALLOW, FLOOD, Example, Message
 
-WARM_UP, SEEDS, BATCH = 200, 4, 512
-
-
-def read(path: Path) -> list[Example]:
-    rows = map(json.loads, path.read_bytes().splitlines())
-    return [
-        Example(
-            Message(row["text"], id=row["id"], author=row["author"], time=parse_time(row["time"])),
-            row["label"],
-        )
-        for row in rows
-    ]
+SEEDS = 4
 
 
 def play(examples: Sequence[Example], labelled: np.ndarray) -> np.ndarray:
@@ -39,17 +28,24 @@ def play(examples: Sequence[Example], labelled: np.ndarray) -> np.ndarray:
         results.append(np.c_[verdicts.scores, verdicts.actions > ALLOW, verdicts.reasons == FLOOD])
         engine.learn(examples[end - 1 : end])
         start = end
-    return np.concatenate(results)[WARM_UP:]
+    return np.concatenate(results)[UNSCORED:]
 
 
 def compare(examples: Sequence[Example], share: float, seed: int) -> tuple[float, float, float]:
     """1 - AUC without authors and with them, and the share of clean rows held by behaviour."""
     labelled = np.random.default_rng(seed).random(len(examples)) < share
-    is_spam = np.array([example.label == "spam" for example in examples[WARM_UP:]])
+    is_spam = np.array([example.label == "spam" for example in examples[UNSCORED:]])
     nameless = [replace(each, message=replace(each.message, author="")) for each in examples]
     alone, both = play(nameless, labelled), play(examples, labelled)
     held = (both[:, 1] > alone[:, 1]) | (both[:, 2] > 0)
     return 1 - auc(is_spam, alone[:, 0]), 1 - auc(is_spam, both[:, 0]), held[~is_spam].mean()
+
+
+def comparisons(corpora: dict[str, list[Example]]) -> Iterator[list[str]]:
+    for name, examples in corpora.items():
+        for share, seeds in ((0.1, SEEDS), (1, 1)):
+            means = np.mean([compare(examples, share, seed) for seed in range(seeds)], axis=0)
+            yield [name, f"{share:.0%}", *(f"{mean:.2%}" for mean in means)]
 
 
 def microseconds(examples: Sequence[Example]) -> tuple[float, float]:
@@ -73,18 +69,18 @@ def microseconds(examples: Sequence[Example]) -> tuple[float, float]:
 
 
 @click.command()
-@click.argument("timelines", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("timelines", type=FOLDER)
 @click.option("--speed", is_flag=True, help="Measure CPU time instead.")
 def main(timelines: Path, speed: bool) -> None:
-    for path in sorted(timelines.glob("*.jsonl")):
-        examples = read(path)
-        if speed:
-            print("{}: {:.1f} µs, {:.1f} with senders".format(path.stem, *microseconds(examples)))
-            continue
-        for share, seeds in ((0.1, SEEDS), (1, 1)):
-            runs = [compare(examples, share, seed) for seed in range(seeds)]
-            alone, both, held = np.mean(runs, axis=0)
-            print(f"| {path.stem} | {share:.0%} | {alone:.2%} | {both:.2%} | {held:.2%} |")
+    corpora = {path.stem: read_corpus(path)[0] for path in sorted(timelines.glob("*.jsonl"))}
+    if speed:
+        rows = (
+            [name, *(f"{each:.1f}" for each in microseconds(corpora[name]))] for name in corpora
+        )
+        print_table(["Timeline", "µs for a message", "With senders"], rows)
+    else:
+        header = ["Timeline", "Labelled", "1 - AUC", "With authors", "Clean held by behaviour"]
+        print_table(header, comparisons(corpora))
 
 
 if __name__ == "__main__":

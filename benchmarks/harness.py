@@ -10,6 +10,7 @@ import time
 import urllib.request
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import batched
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -113,13 +114,12 @@ class Site:
 
     def write_rows(self, rows: Sequence[Row]) -> Path:
         path = self.folder / "rows.jsonl"
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
         return path
 
     def add(self, stream: str, rows: Sequence[Row]) -> None:
         key = self.db.key[stream]
-        for first in range(0, len(rows), _ENTRIES_PER_WRITE):
-            part = rows[first : first + _ENTRIES_PER_WRITE]
+        for part in batched(rows, _ENTRIES_PER_WRITE, strict=False):
             self.db.pipeline([("XADD", key, "*", *flatten(row.items())) for row in part])
 
     def added(self, stream: str) -> int:
@@ -159,7 +159,7 @@ def new_site(settings: str = "", checkout: Path = THIS_CHECKOUT) -> Iterator[Sit
     redis = [find_server()[0], "--port", port, "--bind", "127.0.0.1", "--save", ""]
     with TemporaryDirectory() as folder, running(redis, cwd=folder):
         wait_until(lambda: listens(port), "Redis")
-        Path(folder, "config.toml").write_text(settings, encoding="utf-8")
+        Path(folder, "config.toml").write_text(settings)
         yield Site(port, Path(folder), checkout)
 
 

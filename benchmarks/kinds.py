@@ -1,51 +1,43 @@
 """The model kinds: error on tables, speed against River, and what attrs add to the default.
 
-python benchmarks/kinds.py CORPORA
+python -m benchmarks.kinds CORPORA
 """
 
 import re
-import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import batched
 from pathlib import Path
 from time import process_time
 
-import msgspec
+import click
 import numpy as np
 from river.feature_extraction import BagOfWords
 from river.naive_bayes import MultinomialNB
-from senders import noise, senders
 from sklearn.metrics import log_loss, roc_auc_score
 
+from benchmarks.common import BATCH, FOLDER, UNSCORED, print_table, read_corpus
+from benchmarks.senders import noise, senders
 from streamnb.config.model import Kind, ModelSettings
-from streamnb.events import Attrs, Message
+from streamnb.events import Message
 from streamnb.models.base import Floats, Model
 from streamnb.models.kinds import build_model
 from streamnb.text.batch import Batch
 from streamnb.text.words import load_jieba
 
-UNSCORED = 200  # rows at the start of a file
-BATCH = 512  # a worker's
 REPEATS = 3
-
-
-class Row(msgspec.Struct):
-    label: str
-    text: str = ""
-    attrs: Attrs | None = None
 
 
 class Corpus:
     def __init__(self, path: Path) -> None:
         self.name = path.stem
-        self.rows = msgspec.json.Decoder(Row).decode_lines(path.read_bytes())
-        self.classes = tuple(sorted({row.label for row in self.rows}))
-        self.messages = [Message(row.text, row.attrs) for row in self.rows]
-        self.labels = [self.classes.index(row.label) for row in self.rows]
+        examples, self.classes = read_corpus(path)
+        self.messages = [example.message for example in examples]
+        self.labels = [self.classes.index(example.label) for example in examples]
 
     def model(self, kind: Kind) -> Model:
         """An empty model. The network is a chain of the attributes, in the file's order."""
-        names = list(dict.fromkeys(name for row in self.rows for name in row.attrs or ()))
+        names = list({**(message.attrs or {}) for message in self.messages})
         chain = {name: ("class", *names[:at][-1:]) for at, name in enumerate(names)}
         return build_model(ModelSettings(kind=kind, classes=self.classes, network=chain))
 
@@ -64,8 +56,8 @@ def error(probs: Floats, corpus: Corpus) -> float:
 
 
 def predict(model: Model, messages: Sequence[Message]) -> None:
-    for start in range(0, len(messages), BATCH):
-        model.predict(Batch(messages[start : start + BATCH]))
+    for part in batched(messages, BATCH, strict=False):
+        model.predict(Batch(part))
 
 
 def rate(corpus: Corpus, work: Callable[[], object]) -> float:
@@ -75,52 +67,45 @@ def rate(corpus: Corpus, work: Callable[[], object]) -> float:
         start = process_time()
         work()
         seconds.append(process_time() - start)
-    return len(corpus.rows) / min(seconds)
+    return len(corpus.labels) / min(seconds)
 
 
-def report(corpus: Corpus, kind: Kind) -> float:
-    """Print a row of the table, and return the rate of prediction."""
+def measure(corpus: Corpus, kind: Kind) -> list[str]:
     model = corpus.model(kind)
     wrong = error(test_then_train(model, corpus), corpus)
     predicted = rate(corpus, partial(predict, model, corpus.messages))
     evaluated = rate(corpus, lambda: test_then_train(corpus.model(kind), corpus))
-    print(f"| {corpus.name} | {kind} | {wrong:.1f} | {predicted:,.0f} | {evaluated:,.0f} |")
-    return predicted
+    return [corpus.name, kind, f"{wrong:.1f}", f"{predicted:,.0f}", f"{evaluated:,.0f}"]
 
 
-def river_rate(corpus: Corpus, cut: Callable[[str], Sequence[str]]) -> float:
+def measure_river(corpus: Corpus, cut: Callable[[str], Sequence[str]]) -> list[str]:
     words, model = BagOfWords(tokenizer=cut, strip_accents=False), MultinomialNB()
-    for row in corpus.rows:
-        model.learn_one(words.transform_one(row.text), row.label)
-    return rate(
-        corpus, lambda: [model.predict_proba_one(words.transform_one(r.text)) for r in corpus.rows]
+    texts = [message.text for message in corpus.messages]
+    for text, label in zip(texts, corpus.labels, strict=True):
+        model.learn_one(words.transform_one(text), label)
+    predicted = rate(
+        corpus, lambda: [model.predict_proba_one(words.transform_one(t)) for t in texts]
     )
+    return [corpus.name, "River's MultinomialNB", "", f"{predicted:,.0f}", ""]
 
 
-def compare_kinds(folder: Path) -> None:
-    print("| Corpus | Kind | Error % | Predicted/s | Tested, then learned/s |")
-    print("|---" * 5 + "|")
+def compare_kinds(folder: Path) -> Iterator[list[str]]:
     for table in ("car", "nursery", "tic_tac_toe", "vote"):
         corpus = Corpus(folder / "tables" / f"{table}.jsonl")
         for kind in ("categorical", "spode", "aode", "tan", "network", "adaptive"):
-            report(corpus, kind)
-    comparisons = []
+            yield measure(corpus, kind)
     for name, cut in (("sms_en", re.compile(r"\w+").findall), ("sms_zh", load_jieba())):
         corpus = Corpus(folder / f"{name}.jsonl")
-        ours = {kind: report(corpus, kind) for kind in ("multinomial", "bernoulli")}
-        theirs = river_rate(corpus, cut)
-        ratios = ", ".join(f"{kind} {ours[kind] / theirs:.1f} times that" for kind in ours)
-        comparisons.append(f"{name}: River predicts {theirs:,.0f}/s; {ratios}")
-    print("", *comparisons, sep="\n")
+        for kind in ("multinomial", "bernoulli"):
+            yield measure(corpus, kind)
+        yield measure_river(corpus, cut)
 
 
-def compare_attrs(folder: Path) -> None:
+def compare_attrs(folder: Path) -> Iterator[list[str]]:
     """The default model on real texts, with made-up attrs."""
-    print("| Corpus | Messages have | (1 - AUC) % | Error % | Log loss | Predicted/s |")
-    print("|---" * 6 + "|")
     for name in ("sms_en", "sms_zh", "comments_en"):
         corpus = Corpus(folder / f"{name}.jsonl")
-        texts, labels = [row.text for row in corpus.rows], corpus.labels
+        texts, labels = [message.text for message in corpus.messages], corpus.labels
         telling = senders(labels, seed=0)
         for content, messages in {
             "text": map(Message, texts),
@@ -130,17 +115,24 @@ def compare_attrs(folder: Path) -> None:
         }.items():
             corpus.messages, model = list(messages), corpus.model("adaptive")
             probs, scored = test_then_train(model, corpus), labels[UNSCORED:]
-            misranked = 100 * (1 - roc_auc_score(scored, probs[:, 1]))
-            predicted = rate(corpus, partial(predict, model, corpus.messages))
-            print(
-                f"| {name} | {content} | {misranked:.3f} | {error(probs, corpus):.2f} "
-                f"| {log_loss(scored, probs):.4f} | {predicted:,.0f} |"
-            )
+            yield [
+                name,
+                content,
+                f"{100 * (1 - roc_auc_score(scored, probs[:, 1])):.3f}",
+                f"{error(probs, corpus):.2f}",
+                f"{log_loss(scored, probs):.4f}",
+                f"{rate(corpus, partial(predict, model, corpus.messages)):,.0f}",
+            ]
+
+
+@click.command()
+@click.argument("corpora", type=FOLDER)
+def main(corpora: Path) -> None:
+    header = ["Corpus", "Kind", "Error %", "Predicted/s", "Tested, then learned/s"]
+    print_table(header, compare_kinds(corpora))
+    header = ["Corpus", "Messages have", "(1 - AUC) %", "Error %", "Log loss", "Predicted/s"]
+    print_table(header, compare_attrs(corpora))
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(__doc__)
-    compare_kinds(Path(sys.argv[1]))
-    print()
-    compare_attrs(Path(sys.argv[1]))
+    main()

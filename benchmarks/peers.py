@@ -10,12 +10,15 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from math import sqrt
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from zlib import crc32
 
 import jieba
 import numpy as np
+lazy from river.naive_bayes import MultinomialNB
 
+from benchmarks import vowpal
 from streamnb.models.base import Floats
 
 jieba.setLogLevel(logging.WARNING)
@@ -39,8 +42,6 @@ def _words(text: str) -> list[str]:
 
 def river(texts: Sequence[str], labels: Sequence[int], classes: int) -> Floats:
     """MultinomialNB on counts of words. Returns (rows, classes)."""
-    from river.naive_bayes import MultinomialNB
-
     model = MultinomialNB(alpha=1)
     probs = np.zeros((len(texts), classes))
     for row, (text, label) in enumerate(zip(texts, labels, strict=True)):
@@ -51,27 +52,20 @@ def river(texts: Sequence[str], labels: Sequence[int], classes: int) -> Floats:
     return probs
 
 
-def vowpal_wabbit(texts: Sequence[str], labels: Sequence[int]) -> Iterator[Floats]:
+def vowpal_wabbit(python: Path, texts: Sequence[str], labels: Sequence[int]) -> Iterator[Floats]:
     """Logistic regression: the scores under each of VOWPAL_SETTINGS."""
-    from vowpalwabbit import Workspace
-
     chinese = sum(bool(_HAN.search(text)) for text in texts) * 2 > len(texts)
     widths = range(1, 4) if chinese else range(2, 6)
     lines = {
-        rich: [_vowpal_line(text, widths if rich else None) for text in texts]
+        rich: [
+            f"{1 if label else -1} {_vowpal_line(text, widths if rich else None)}"
+            for text, label in zip(texts, labels, strict=True)
+        ]
         for rich in (False, True)
     }
     for rate, rich in VOWPAL_SETTINGS:
-        model = Workspace(
-            f"--loss_function logistic -b 22 --adaptive --invariant --noconstant -l {rate} --quiet"
-        )
-        logits = []
-        for line, label in zip(lines[rich], labels, strict=True):
-            example = model.parse(f"{1 if label else -1} {line}")
-            model.learn(example)  # which first predicts, with the weights as they were
-            logits.append(example.get_simplelabel_prediction())
-            model.finish_example(example)
-        model.finish()
+        options = f"--adaptive --invariant --noconstant -l {rate}"
+        logits = vowpal.run(python, options, lines[rich]).logits
         yield 1 / (1 + np.exp(-np.array(logits)))
 
 

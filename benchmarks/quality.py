@@ -1,31 +1,29 @@
 """Detection quality beside River, bogofilter and Vowpal Wabbit, as the tables of docs/quality.md.
 
-python benchmarks/quality.py CORPORA [--alone] [--only NAME] [--peer-cache FILE]
+python -m benchmarks.quality CORPORA (--vowpal PYTHON | --alone) [--only NAME] [--peer-cache FILE]
 """
 
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import geometric_mean
 from typing import NamedTuple
 
 import click
 import numpy as np
-import peers
 
+from benchmarks import peers
+from benchmarks.common import FOLDER, UNSCORED, print_table, read_corpus, vowpal_option
 from streamnb.config.model import ModelSettings
 from streamnb.config.settings import Settings
 from streamnb.evaluation.outcomes import score_then_learn
 from streamnb.evaluation.report import Report, build_report
 from streamnb.evaluation.scores import auc
 from streamnb.events import Example
-from streamnb.files.examples import read_examples
-from streamnb.files.options import FileOptions
 from streamnb.models.base import Floats
 
-UNSCORED = 200  # rows at the start, when every learner is still guessing
 RIVER, BOGOFILTER, VOWPAL = PEERS = ("River MultinomialNB", "bogofilter", "Vowpal Wabbit")
 
 
@@ -48,7 +46,7 @@ def run_streamnb(examples: Sequence[Example], classes: tuple[str, ...]) -> Repor
     return build_report(settings.kind, outcomes)
 
 
-def run_peers(examples: Sequence[Example], classes: tuple[str, ...]) -> Cells:
+def run_peers(examples: Sequence[Example], classes: tuple[str, ...], vowpal_python: Path) -> Cells:
     texts = [example.message.text for example in examples]
     labels = [classes.index(example.label) for example in examples]
     truth = np.array(labels[UNSCORED:])
@@ -62,7 +60,7 @@ def run_peers(examples: Sequence[Example], classes: tuple[str, ...]) -> Cells:
     cells = {RIVER: measure(probs[:, 1:].sum(axis=1))._replace(error=river_error)}
     if len(classes) == 2:
         cells[BOGOFILTER] = measure(peers.bogofilter(texts, labels), peers.BOGOFILTER_NEUTRAL)
-        tried = [measure(scores) for scores in peers.vowpal_wabbit(texts, labels)]
+        tried = [measure(scores) for scores in peers.vowpal_wabbit(vowpal_python, texts, labels)]
         cells[VOWPAL] = Cell(*map(min, zip(*tried, strict=True)))
     return cells
 
@@ -71,23 +69,17 @@ def own_cell(report: Report) -> Cell:
     return Cell(1 - (report.auc or 0), 1 - (report.accuracy or 0))
 
 
-def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [header, ["---"] * len(header), *rows]
-    return "\n".join(f"| {' | '.join(map(str, line))} |" for line in lines)
-
-
-def ranking_table(reports: dict[str, Report], others: dict[str, Cells]) -> str:
+def print_ranking_table(reports: dict[str, Report], others: dict[str, Cells]) -> None:
     names = PEERS if others else ()
     rows = [
         [corpus, *(others[corpus][peer] for peer in names), own_cell(report)]
         for corpus, report in reports.items()
     ]
-    return "Cells are (1 - AUC) % / error %; lower is better.\n\n" + markdown(
-        ["Corpus", *names, "streamnb"], rows
-    )
+    print("Cells are (1 - AUC) % / error %; lower is better.\n")
+    print_table(["Corpus", *names, "streamnb"], rows)
 
 
-def margin_table(reports: dict[str, Report], others: dict[str, Cells]) -> str:
+def print_margin_table(reports: dict[str, Report], others: dict[str, Cells]) -> None:
     rivals = {peer: [peer] for peer in PEERS}
     rivals["The better Bayes filter on each corpus"] = [RIVER, BOGOFILTER]
     rows = []
@@ -101,10 +93,10 @@ def margin_table(reports: dict[str, Report], others: dict[str, Cells]) -> str:
         rows.append(
             [name, f"{geometric_mean(ratios.values()):.2f}", f"{ratios[worst]:.2f} ({worst})"]
         )
-    return markdown(["Margin in 1 - AUC over", "Geometric mean", "Least"], rows)
+    print_table(["Margin in 1 - AUC over", "Geometric mean", "Least"], rows)
 
 
-def decision_table(reports: dict[str, Report]) -> str:
+def print_decision_table(reports: dict[str, Report]) -> None:
     rows = []
     for corpus, report in reports.items():
         default = report.thresholds[0]
@@ -123,12 +115,11 @@ def decision_table(reports: dict[str, Report]) -> str:
         "Spam missed",
         "Reviewed",
     ]
-    return "streamnb's calibration, and its actions at the default losses:\n\n" + markdown(
-        header, rows
-    )
+    print("streamnb's calibration, and its actions at the default losses:\n")
+    print_table(header, rows)
 
 
-def accuracy_table(reports: dict[str, Report], others: dict[str, Cells]) -> str:
+def print_accuracy_table(reports: dict[str, Report], others: dict[str, Cells]) -> None:
     names = [RIVER] if others else []
     rows = [
         [
@@ -139,24 +130,24 @@ def accuracy_table(reports: dict[str, Report], others: dict[str, Cells]) -> str:
         ]
         for corpus, report in reports.items()
     ]
-    return "Accuracy with more than two classes:\n\n" + markdown(
-        ["Corpus", "Classes", *names, "streamnb"], rows
-    )
+    print("Accuracy with more than two classes:\n")
+    print_table(["Corpus", "Classes", *names, "streamnb"], rows)
 
 
-def tables(reports: dict[str, Report], others: dict[str, Cells]) -> Iterable[str]:
+def print_tables(reports: dict[str, Report], others: dict[str, Cells]) -> None:
     binary = {corpus: report for corpus, report in reports.items() if len(report.classes) == 2}
     if binary:
-        yield ranking_table(binary, others)
+        print_ranking_table(binary, others)
         if others:
-            yield margin_table(binary, others)
-        yield decision_table(binary)
+            print_margin_table(binary, others)
+        print_decision_table(binary)
     if rest := {corpus: report for corpus, report in reports.items() if corpus not in binary}:
-        yield accuracy_table(rest, others)
+        print_accuracy_table(rest, others)
 
 
 @click.command()
-@click.argument("corpora", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("corpora", type=FOLDER)
+@vowpal_option
 @click.option("--alone", is_flag=True, help="Run streamnb without the peers.")
 @click.option("--only", multiple=True, metavar="NAME", help="Run just this corpus; repeatable.")
 @click.option(
@@ -164,30 +155,35 @@ def tables(reports: dict[str, Report], others: dict[str, Cells]) -> Iterable[str
     type=click.Path(dir_okay=False, path_type=Path),
     help="Keep the peers' figures in this file, and run them only where it has none.",
 )
-def main(corpora: Path, alone: bool, only: tuple[str, ...], peer_cache: Path | None) -> None:
+def main(
+    corpora: Path,
+    vowpal_python: Path | None,
+    alone: bool,
+    only: tuple[str, ...],
+    peer_cache: Path | None,
+) -> None:
     """Test, then train, on each NAME.jsonl in CORPORA, and print Markdown tables."""
     paths = [corpora / f"{name}.jsonl" for name in only] or sorted(corpora.glob("*.jsonl"))
     if not paths:
         raise click.UsageError(f"{corpora} has no .jsonl files")
-    if not alone and not shutil.which("bogofilter"):
-        raise click.UsageError("install bogofilter, or pass --alone")
     cached = json.loads(peer_cache.read_text()) if peer_cache and peer_cache.exists() else {}
     reports, others = {}, {}
     for path in paths:
         corpus = path.stem
         print(f"Running {corpus}", file=sys.stderr)
-        with read_examples([path], FileOptions(), None, merge=False) as found:
-            examples, classes = list(found.in_order()), found.classes
+        examples, classes = read_corpus(path)
         reports[corpus] = run_streamnb(examples, classes)
         if alone:
             continue
         if corpus not in cached:
-            cached[corpus] = run_peers(examples, classes)
+            if not (vowpal_python and shutil.which("bogofilter")):
+                raise click.UsageError("install bogofilter and pass --vowpal, or pass --alone")
+            cached[corpus] = run_peers(examples, classes, vowpal_python)
             if peer_cache:
                 peer_cache.write_text(json.dumps(cached))
                 print(f"Wrote the peers' figures to {peer_cache}", file=sys.stderr)
         others[corpus] = {peer: Cell(*cell) for peer, cell in cached[corpus].items()}
-    print("\n\n".join(tables(reports, others)))
+    print_tables(reports, others)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """How the default model stands up to disguises, padding and campaigns.
 
-    python benchmarks/robustness.py CORPORA [disguises padding campaigns]
+python -m benchmarks.robustness CORPORA [disguises padding campaigns]
 
 CORPORA is a folder of JSON Lines files with `text` and `label` (ham or spam). The output is
 Markdown, as in docs/detection.md.
 """
 
-import argparse
-import json
 import random
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,9 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase, digits
 
+import click
 import numpy as np
-from disguises import DISGUISES
 
+from benchmarks.common import FOLDER, print_table, read_corpus
+from benchmarks.disguises import DISGUISES
 from streamnb.config.settings import Settings
 from streamnb.engine.verdicts import Verdicts
 from streamnb.evaluation.offline import OfflineEngine
@@ -28,11 +28,6 @@ CORPORA = ("sms_en", "sms_zh", "comments_en", "chat_ru", "mail_en")
 SEED = 2
 
 type Row = list[str]
-
-
-def read(path: Path) -> list[Example]:
-    with path.open(encoding="utf-8", newline="\n") as lines:
-        return [Example(Message(row["text"]), row["label"]) for row in map(json.loads, lines)]
 
 
 def trained_on(examples: Sequence[Example]) -> OfflineEngine:
@@ -48,14 +43,6 @@ def judge(engine: OfflineEngine, texts: Iterable[str]) -> Verdicts:
 
 def percent(share: float, decimals: int = 1) -> str:
     return f"{100 * share:.{decimals}f}"
-
-
-def show(header: Sequence[str], rows: Iterable[Row]) -> None:
-    for row in (header, ["---"] * len(header)):
-        print("|", " | ".join(row), "|")
-    for row in rows:
-        print("|", " | ".join(row), "|", flush=True)
-    print()
 
 
 @dataclass
@@ -105,7 +92,7 @@ def rewriting(corpora: dict[str, list[Example]], rewrites: dict[str, Rewrite]) -
         for name, rewrite in rewrites.items():
             yield [name, *(cell(s, p[0], rewrite) for s, p in zip(splits, plain, strict=True))]
 
-    show(["", *CORPORA], rows())
+    print_table(["", *CORPORA], rows())
 
 
 def disguises(corpora: dict[str, list[Example]]) -> None:
@@ -158,21 +145,20 @@ def campaigns(corpora: dict[str, list[Example]]) -> None:
         "clean held as copies %",
         "for each wrong label %",
     ]
-    show(["", *header], map(row, CORPORA))
+    print_table(["", *header], map(row, CORPORA))
 
 
-def main() -> None:
-    parts = {part.__name__: part for part in (disguises, padding, campaigns)}
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("corpora", type=Path)
-    parser.add_argument("parts", nargs="*", help=f"any of: {', '.join(parts)}")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.parts) - set(parts):
-        parser.error(f"unknown parts: {', '.join(sorted(unknown))}")
-    corpora = {name: read(arguments.corpora / f"{name}.jsonl") for name in CORPORA}
-    for name in arguments.parts or parts:
+PARTS = {part.__name__: part for part in (disguises, padding, campaigns)}
+
+
+@click.command()
+@click.argument("folder", metavar="CORPORA", type=FOLDER)
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+def main(folder: Path, parts: tuple[str, ...]) -> None:
+    corpora = {name: read_corpus(folder / f"{name}.jsonl")[0] for name in CORPORA}
+    for name in parts or PARTS:
         print(f"## {name}\n")
-        parts[name](corpora)
+        PARTS[name](corpora)
 
 
 if __name__ == "__main__":

@@ -1,9 +1,13 @@
 """Made-up sender attributes, since no public corpus has both them and text."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
+from streamnb.events import Attrs
 
-def noise(count, seed):
+
+def noise(count: int, seed: int) -> list[Attrs]:
     """Seven attributes that say nothing, ids among them."""
     rng = np.random.default_rng(seed)
     return [
@@ -20,7 +24,7 @@ def noise(count, seed):
     ]
 
 
-def senders(labels, seed):
+def senders(labels: Sequence[int], seed: int) -> list[Attrs]:
     """The noise, and three attributes that follow the class and each other."""
     rng = np.random.default_rng(seed + 1000)
     rows = noise(len(labels), seed)

@@ -6,7 +6,7 @@ CORPORA is a folder of JSON Lines files with `text` and `label` (ham or spam).
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -16,13 +16,12 @@ from urllib.request import Request, urlopen
 import click
 import numpy as np
 
+from benchmarks.common import FOLDER, print_table, read_corpus
 from streamnb.config.settings import RedisSettings, Settings
 from streamnb.engine.estimates import FIGURES
 from streamnb.evaluation.days import SiteReport, build_site_report, cut_into_days
 from streamnb.evaluation.site import CHUNK, COMPLAINTS, Day, Site
 from streamnb.events import ACTIONS, Example
-from streamnb.files.examples import read_examples
-from streamnb.files.options import FileOptions
 from streamnb.web.server import serving
 from streamnb.worker.sandbox import opened_sandbox
 
@@ -105,32 +104,34 @@ def covered(report: SiteReport) -> list[bool]:
     return [each[0] <= getattr(total, name) <= each[2] for name, each in intervals.items() if each]
 
 
+def cells(reports: Sequence[SiteReport]) -> list[str]:
+    return [
+        f"{fmean(report.total.loss for report in reports):.0f}",
+        f"{fmean(report.second_half.loss for report in reports):.0f}",
+        *(f"{100 * fmean(getattr(r.total, share) for r in reports):.2f}" for share in SHARES),
+    ]
+
+
 @click.command()
-@click.argument("corpora", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("corpora", type=FOLDER)
 @click.argument("names", nargs=-1)
 @click.option("--start", "starts", multiple=True, type=click.Choice(list(SPAM_SHARES)))
 @click.option("--worker", type=click.Choice(list(RUNS)), default="no", help="Use a real worker.")
 def main(corpora: Path, names: tuple[str, ...], starts: tuple[str, ...], worker: str) -> None:
-    shares = [f"{share.replace('_', ' ').capitalize()} %" for share in SHARES]
-    header = ["Corpus", "Start", "Loss", "Last ten days", *shares]
-    click.echo(f"| {' | '.join(header)} |\n|{'---|' * len(header)}")
     coverage = []
-    for name in names or CORPORA:
-        with read_examples([corpora / f"{name}.jsonl"], FileOptions(), ("ham", "spam")) as examples:
-            corpus = list(examples.in_order())
-        for start in starts or SPAM_SHARES:
-            reports = [RUNS[worker](corpus, start, seed) for seed in range(SEEDS)]
-            coverage += [held for report in reports for held in covered(report)]
-            cells = [
-                f"{fmean(report.total.loss for report in reports):.0f}",
-                f"{fmean(report.second_half.loss for report in reports):.0f}",
-                *(f"{100 * fmean(getattr(r.total, s) for r in reports):.2f}" for s in SHARES),
-            ]
-            click.echo(f"| {' | '.join([name, start, *cells])} |")
+
+    def rows() -> Iterator[list[str]]:
+        for name in names or CORPORA:
+            corpus, _ = read_corpus(corpora / f"{name}.jsonl", merge=True)
+            for start in starts or SPAM_SHARES:
+                reports = [RUNS[worker](corpus, start, seed) for seed in range(SEEDS)]
+                coverage.extend(*covered(report) for report in reports)
+                yield [name, start, *cells(reports)]
+
+    shares = [f"{share.replace('_', ' ').capitalize()} %" for share in SHARES]
+    print_table(["Corpus", "Start", "Loss", "Last ten days", *shares], rows())
     if coverage:
-        click.echo(
-            f"\n{sum(coverage)} of {len(coverage)} intervals held the truth on the last day."
-        )
+        print(f"{sum(coverage)} of {len(coverage)} intervals held the truth on the last day.")
 
 
 if __name__ == "__main__":

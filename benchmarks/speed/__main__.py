@@ -13,6 +13,7 @@ from urllib.parse import urlencode
 import click
 import numpy as np
 
+from benchmarks.common import FOLDER, vowpal_option
 from benchmarks.harness import THIS_CHECKOUT, Row, Worker, new_site, trained_site
 from benchmarks.speed import peers, streams
 from benchmarks.speed.http_load import post_all
@@ -21,7 +22,6 @@ from benchmarks.speed.workloads import Workload, many_labels
 TURNS, MESSAGES = 3, 100_000
 LARGE_MODEL, EVALUATED = 100_000, 20_000
 PARTS = ("peers", "stream", "latency", "labels", "http", "large", "shapes", "huge", "start")
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 def show(what: str, figure: str, *comparisons: str) -> None:
@@ -29,8 +29,8 @@ def show(what: str, figure: str, *comparisons: str) -> None:
 
 
 class Bench:
-    def __init__(self, corpora: Path, other: Path | None) -> None:
-        self.corpora, self.other = corpora, other
+    def __init__(self, corpora: Path, other: Path | None, vowpal_python: Path | None) -> None:
+        self.corpora, self.other, self.vowpal_python = corpora, other, vowpal_python
         self.plain = Workload.of(corpora, "sms_en", "sms_zh")
         self.posts = self.plain.as_posts()
         self._rates: dict[str, float] = {}
@@ -46,7 +46,11 @@ class Bench:
             learning, scanning = peers.rspamd(site, self.plain, 5_000)
         self.show_rate("Rspamd scanning", scanning)
         self.show_rate("Rspamd learning", learning)
-        self.show_rate("Vowpal Wabbit", peers.vowpal_wabbit(self.plain, 50_000))
+        if self.vowpal_python:
+            rate = peers.vowpal_wabbit(self.vowpal_python, self.plain, 50_000)
+            self.show_rate("Vowpal Wabbit", rate)
+        else:
+            show("Vowpal Wabbit", "not run, for want of --vowpal")
 
     def stream(self) -> None:
         loops = []
@@ -225,9 +229,12 @@ def _as_comment(row: Row, key: str) -> str:
 @click.argument("corpora", type=FOLDER)
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--against", type=FOLDER, help="Another checkout, whose stream is timed in turns.")
-def main(corpora: Path, parts: tuple[str, ...], against: Path | None) -> None:
+@vowpal_option
+def main(
+    corpora: Path, parts: tuple[str, ...], against: Path | None, vowpal_python: Path | None
+) -> None:
     print("| Path | Measured | Compared |\n|---|---|---|")
-    bench = Bench(corpora, against)
+    bench = Bench(corpora, against, vowpal_python)
     for part in parts or PARTS:
         getattr(bench, part)()
 

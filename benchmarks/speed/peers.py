@@ -2,9 +2,9 @@
 
 import os
 import time
+from pathlib import Path
 
-import vowpalwabbit
-
+from benchmarks import vowpal
 from benchmarks.harness import Row, Site, free_port, listens, running, wait_until
 from benchmarks.speed.http_load import post_all
 from benchmarks.speed.workloads import Workload
@@ -54,20 +54,15 @@ def pass_through(site: Site, messages: list[Row]) -> float:
     return len(messages) / (time.perf_counter() - began)
 
 
-def vowpal_wabbit(sms: Workload, count: int) -> float:
-    """Predictions a second in this process, on words that were cut beforehand."""
-    model = vowpalwabbit.Workspace("--quiet --loss_function logistic -b 22")
+def vowpal_wabbit(python: Path, sms: Workload, count: int) -> float:
+    """Predictions a second within its own process, on words that were cut beforehand."""
 
     def features(row: Row) -> str:
         return "| " + _words(row).replace("|", " ").replace(":", " ")
 
-    for row in sms.known:
-        model.learn(f"{1 if row['label'] == 'spam' else -1} {features(row)}")
-    lines = [features(row) for row in sms.traffic(count)]
-    began = time.perf_counter()
-    for line in lines:
-        model.predict(line)
-    return count / (time.perf_counter() - began)
+    learned = [f"{1 if row['label'] == 'spam' else -1} {features(row)}" for row in sms.known]
+    predicted = [features(row) for row in sms.traffic(count)]
+    return count / vowpal.run(python, "", learned, predicted).predicting_seconds
 
 
 def rspamd(site: Site, sms: Workload, count: int) -> tuple[float, float]:
