@@ -13,29 +13,41 @@ import pytest
 from streamnb import jit
 
 KERNEL = """
-from streamnb.jit import kernel
+import sys
+import numpy as np
+from streamnb.jit import kernel, subroutine
 from streamnb.text.constant import FACTOR
+
+@subroutine
+def times(value):
+    return value * FACTOR
 
 @kernel
 def scale(value):
-    return value * FACTOR
+    scaled = np.empty(1, np.int64)
+    scaled[0] = times(value)
+    return scaled
 
-print(scale(2), sum(scale.stats.cache_hits.values()))
+@kernel
+def scale_twice(value):
+    return scale(scale(value)[0])
+
+print(eval(sys.argv[1]), sum(scale.stats.cache_hits.values()))
 """
 
 
 @pytest.fixture
 def run(tmp_path):
-    """Runs a small package with today's jit.py. Gives its result, and whether that was cached."""
+    """Runs a small package with today's jit. Gives its result, and whether that was cached."""
     text = tmp_path / "streamnb" / "text"
     text.mkdir(parents=True)
     (text.parent / "__init__.py").touch()
-    shutil.copy(jit.__file__, text.parent)
+    shutil.copytree(Path(jit.__file__).parent, text.parent / "jit")
     (text / "scale.py").write_text(KERNEL)
 
-    def run(factor):
+    def run(factor, result="scale(2)[0]"):
         (text / "constant.py").write_text(f"FACTOR = {factor}")
-        command = [sys.executable, "-B", "-m", "streamnb.text.scale"]
+        command = [sys.executable, "-B", "-m", "streamnb.text.scale", result]
         variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         return [*map(int, subprocess.check_output(command, cwd=tmp_path, env=variables).split())]
 
@@ -53,6 +65,13 @@ def test_damaged_cache_files_are_replaced(run, tmp_path):
         path.write_bytes(path.read_bytes()[:100])
         assert run(3) == [6, False]
     assert run(3) == [6, True]
+
+
+@pytest.mark.skipif(not jit.TAKES_SHORTCUTS, reason="not checked against this numba")
+def test_the_compiler_is_imported_only_for_a_kernel_that_is_not_cached(run):
+    uses_compiler = "scale(2)[0] and int('numba.np.linalg' in sys.modules)"
+    assert [run(3, uses_compiler), run(3, uses_compiler)] == [[True, False], [False, True]]
+    assert run(3, "scale(2)[0] + scale_twice(2)[0]") == [6 + 18, True]
 
 
 def test_the_digest_covers_every_file_that_compiled_code_reads():

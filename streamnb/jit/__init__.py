@@ -10,13 +10,18 @@ import numba
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba.extending import intrinsic, register_jitable
 
+lazy from streamnb.jit.shortcuts import take_shortcuts
+
+# The release that the shortcuts were checked against. Any other is only slower and larger.
+TAKES_SHORTCUTS = numba.version_info.short == (0, 68)
+
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def sources() -> list[Path]:
     """The files from which a kernel may take a subroutine or a constant."""
-    package = Path(__file__).parent
-    core = {Path(__file__), *package.glob("text/**/*.py"), *package.glob("models/**/*.py")}
+    package = Path(__file__).parent.parent
+    core = {*package.glob(f"{name}/**/*.py") for name in ("jit", "text", "models")}
     return sorted(core | {p for p in package.rglob("*.py") if b"streamnb.jit" in p.read_bytes()})
 
 
@@ -31,7 +36,8 @@ def cache_is_empty() -> bool:
 
 
 def _cache_files(compiled: Any) -> list[Path]:
-    return list(Path(compiled.stats.cache_path).glob(f"*.{compiled.py_func.__qualname__}-*.nb?"))
+    folder, name = compiled.stats.cache_path, compiled.py_func.__qualname__
+    return list(Path(folder).glob(f"*.{name}-*.nb?")) if folder else []
 
 
 def kernel[Function: Callable[..., object]](function: Function) -> Function:
@@ -41,8 +47,11 @@ def kernel[Function: Callable[..., object]](function: Function) -> Function:
     jit = partial(numba.njit, function, nogil=True, **_OPTIONS)
     try:
         compiled = jit(cache=True)
+        _cached_kernels.append(compiled)
     except RuntimeError:  # no folder is writable, so every start compiles
-        return cast(Function, jit())
+        compiled = jit()
+    if TAKES_SHORTCUTS:
+        take_shortcuts(compiled)
     load_or_compile = compiled.compile
 
     def compile_despite_cache(signature: object) -> object:
@@ -54,7 +63,6 @@ def kernel[Function: Callable[..., object]](function: Function) -> Function:
             return load_or_compile(signature)
 
     compiled.compile = compile_despite_cache
-    _cached_kernels.append(compiled)
     return cast(Function, compiled)
 
 
