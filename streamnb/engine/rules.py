@@ -10,9 +10,10 @@ from streamnb.engine.causes import Cause
 from streamnb.errors import InputError
 from streamnb.events import ACTIONS, ALLOW, Attrs
 from streamnb.text.batch import Batch
+from streamnb.text.escapes import decode
 from streamnb.text.fold import fold
 from streamnb.text.links import find_links, host_of, resolve, spelled_hosts
-from streamnb.text.markup import decode, running_text
+from streamnb.text.markup import running_text
 from streamnb.text.terms import Terms
 from streamnb.text.words import read_lines
 

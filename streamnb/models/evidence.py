@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from streamnb.events import Message
 from streamnb.models.base import Evidence, Floats
-from streamnb.text.markup import origins
+from streamnb.text.escapes import origins
 from streamnb.text.post import Part
 
 _MAX_LOG_ODDS = 30.0  # without smoothing, odds can be infinite

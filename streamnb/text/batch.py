@@ -12,7 +12,7 @@ from streamnb.events import Message
 from streamnb.text.contacts import lone_links
 from streamnb.text.features import Marks, pack_marks
 from streamnb.text.fold import Folded
-from streamnb.text.hints import may_have_markup
+from streamnb.text.hints import find_hints
 from streamnb.text.markup import PROFILE, display
 from streamnb.text.post import Part, Post, build_post
 from streamnb.text.respelling import read
@@ -43,11 +43,11 @@ class Batch:
     def posts(self) -> dict[int, Post]:
         """By row, for the messages that are more than a plain text."""
         messages = self.messages
-        marked = set(may_have_markup([m.text for m in messages]) if self.markup else ())
+        marked = find_hints([m.text for m in messages]) if self.markup else {}
         signed = {row for row, m in enumerate(messages) if m.title or m.author_name or m.author_url}
         posts = {}
-        for row in sorted(marked | signed):
-            shown = display(messages[row].text) if row in marked else None
+        for row in sorted(marked.keys() | signed):
+            shown = display(messages[row].text, marked[row]) if row in marked else None
             if shown or row in signed:
                 posts[row] = build_post(messages[row], shown, markup=self.markup)
         return posts

@@ -1,10 +1,10 @@
 """Find Markdown's syntax, as the tags that it stands for."""
 
 import re
-from collections.abc import Iterator
-from itertools import accumulate
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pyromark
 
 from streamnb.text.tags import (
@@ -17,6 +17,7 @@ from streamnb.text.tags import (
     OPEN_LINK,
     OPEN_QUOTE,
     REPLACE,
+    Span,
     Tag,
 )
 
@@ -52,6 +53,13 @@ _IN_SYNTAX = re.compile(
     """,
     re.VERBOSE,
 )
+# A quotation that a site has escaped, or put among HTML. Looking behind only once a mark is found
+# lets the search skip to the next one.
+_AFTER_TAG = "(?<=<p>{0})|(?<=<br>{0})|(?<=<br/>{0})|(?<=<br />{0})|(?<=</p>\n{0})".format
+_QUOTED_LINE = re.compile(
+    rf"(?:&gt;(?:(?<![^\n]&gt;)|{_AFTER_TAG('&gt;')})|>(?:{_AFTER_TAG('>')}))"
+    r"(?P<line>(?:[^\n<]++|<(?!/?p\b|br\b))*+)"
+)
 _LETTER = re.compile(r"[^\W\d_]").search
 _STARTS_CHARACTER = bytes(byte >> 6 != 2 for byte in range(256))  # in UTF-8
 
@@ -59,46 +67,53 @@ _STARTS_CHARACTER = bytes(byte >> 6 != 2 for byte in range(256))  # in UTF-8
 def markdown_tags(text: str) -> list[Tag]:
     if not (_HINT(text) or _OPENING_HINT(text)):
         return []
+    source = text.encode("utf-8", "replace")
+    places = range(len(text) + 1) if len(source) == len(text) else _places(source)
     tags: list[Tag] = []
-    syntax: list[tuple[int, int]] = []
+    syntax: list[Span] = []
     shown_to = in_images = 0
-    for name, detail, start, end in _events(text):
+    events: Iterator[Any] = pyromark.events_with_range(source.decode(), options=_options(text))
+    for event, span in events:
+        if type(event) is str:  # a break or a rule
+            continue
+        [name] = event
         if name == "Start":
-            [(element, detail)] = detail.items()
-            if effect := _OPENING.get(element):
-                address = detail["dest_url"] if element in ("Link", "Image") else ""
-                tags.append(Tag(start, start, effect, address))
-                in_images += element == "Image"
+            if type(detail := event[name]) is dict:
+                [element] = detail
+                if effect := _OPENING.get(element):
+                    address = detail[element]["dest_url"] if effect in (OPEN_LINK, IMAGE) else ""
+                    start = places[span["start"]]
+                    tags.append(Tag(start, start, effect, address))
+                    in_images += effect == IMAGE
         elif name == "End":
-            in_images -= detail == "Image"
-            if effect := _CLOSING.get(detail if isinstance(detail, str) else next(iter(detail))):
+            element = detail if type(detail := event[name]) is str else next(iter(detail))
+            in_images -= element == "Image"
+            if effect := _CLOSING.get(element):
+                start, end = places[span["start"]], places[span["end"]]
                 tags.append(Tag(max(start, shown_to) if effect == CLOSE_LINK else end, end, effect))
         else:
+            start, end = places[span["start"]], places[span["end"]]
             if name == "Code":
                 tags += Tag(start, start, OPEN_CODE), Tag(end, end, CLOSE_QUOTE)
                 ticks = end - start - len(text[start:end].lstrip("`"))
                 start, end = start + ticks, end - ticks
             if in_images:
                 tags.append(Tag(start, end, HIDE))
-            if start > shown_to:
+            if start > shown_to and not text[shown_to:start].isspace():
                 syntax.append((shown_to, start))
             shown_to = end
-    syntax.append((shown_to, len(text)))
+    if text[shown_to:].strip():
+        syntax.append((shown_to, len(text)))
     addresses = {tag.value for tag in tags}
     for start, end in syntax:
         tags += _drop_syntax(text, start, end, addresses)
     return tags
 
 
-def _events(text: str) -> Iterator[tuple[str, Any, int, int]]:
-    """The events that matter to the display, with their places in code points."""
-    source = text.encode("utf-8", "replace")
-    places = range(len(text) + 1) if len(source) == len(text) else _places(source)
-    for event, span in pyromark.events_with_range(source.decode(), options=_options(text)):
-        if isinstance(event, dict):
-            [(name, detail)] = event.items()
-            if name != "Start" or isinstance(detail, dict):
-                yield name, detail, places[span["start"]], places[span["end"]]
+def quoted_lines(text: str) -> Iterator[Tag]:
+    for found in _QUOTED_LINE.finditer(text):
+        yield Tag(found.start(), found.start("line"), OPEN_QUOTE, ">")
+        yield Tag(found.end(), found.end(), CLOSE_QUOTE, ">")
 
 
 def _options(text: str) -> pyromark.Options:
@@ -108,15 +123,14 @@ def _options(text: str) -> pyromark.Options:
     return _WITH_TABLES if cells <= len(text) else _WITHOUT_TABLES
 
 
-def _places(source: bytes) -> list[int]:
+def _places(source: bytes) -> Sequence[int]:
     """For each byte, how many characters start before it."""
-    return [*accumulate(source.translate(_STARTS_CHARACTER), initial=0)]
+    starts = np.frombuffer(b"\0" + source.translate(_STARTS_CHARACTER), np.uint8)
+    return starts.cumsum(dtype=np.int32).data
 
 
 def _drop_syntax(text: str, start: int, end: int, addresses: set[str]) -> Iterator[Tag]:
     syntax = text[start:end]
-    if not syntax.strip():
-        return
     if "\n" in syntax or "|" in syntax:
         yield Tag(start, end, BREAK)
     else:

@@ -4,31 +4,26 @@ Sites mix the three, and do not say which they use, so all are read at once.
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from functools import lru_cache
-from html import unescape
 from itertools import pairwise
 from operator import attrgetter
 from urllib.parse import unquote
 
 import msgspec
 
-from streamnb.text import tags
+from streamnb.text import hints, tags
+from streamnb.text.bbcode import bbcode_tags
+from streamnb.text.escapes import Piece, decode
+from streamnb.text.html import html_tags
 from streamnb.text.links import host_of
-from streamnb.text.markdown import markdown_tags
-from streamnb.text.tags import Span, Tag, bbcode_tags, html_tags, quoted_lines
-
-# Displayed text, and the span of the source that it stands for.
-type Piece = tuple[str, int, int]
+from streamnb.text.markdown import markdown_tags, quoted_lines
+from streamnb.text.tags import Tag
 
 # Features that are not words. They have no weight until labels give them one.
 MARKS = ("image", "mention", "profile link", "quotation or code")
 IMAGE, MENTION, PROFILE, QUOTATION = range(len(MARKS))
 type Mark = tuple[int, str]  # one of those, and its host if it has one
 
-_ENTITY = re.compile(r"&(?:#[0-9]{1,999};?|#[xX][0-9a-fA-F]{1,999};?|\w{2,32};)")
-_unescape = lru_cache(maxsize=4096)(unescape)
 _IS_MENTION = re.compile(r"@\S{1,40}").fullmatch
 _IS_HASHTAG = re.compile(r"#(\w{1,40})#?").fullmatch
 _IS_ADDRESS = re.compile(r"(?:https?://)?[\w-]++(?:\.[\w-]++)++/\S*+", re.ASCII).fullmatch
@@ -39,6 +34,7 @@ _IS_SCREENSHOT = re.compile(  # the name that a computer gives one, which become
 _FOLDERS = re.compile(r"\A[!-~]*/")
 _ADDRESSEE = re.compile(r"@([\w.-]{1,32}+)[,:：]?\s++")
 _IGNORED_IN_ADDRESS = dict.fromkeys(b"\t\n\r")  # by browsers
+_START = attrgetter("start")
 _LEADS_AWAY = re.compile(r"[/\\]{2}|(?!data:|javascript:)[^/\\?#.:]++[.:]", re.IGNORECASE).match
 
 
@@ -51,9 +47,9 @@ class Display(msgspec.Struct, gc=False):
     only_code: bool = True  # in `quoted`, and some of it has several lines
 
 
-def display(source: str) -> Display | None:
-    """None if the source is displayed as it stands."""
-    if found := _find_tags(source):
+def display(source: str, kinds: int = hints.ANY) -> Display | None:
+    """None if the source is displayed as it stands. It has no markup of other `kinds`."""
+    if found := _find_tags(source, kinds):
         return _Renderer(source).render(found)
     text = decode(source)
     return Display([(text, 0, len(source))]) if text != source else None
@@ -62,7 +58,7 @@ def display(source: str) -> Display | None:
 def running_text(source: str) -> str:
     """All that is displayed, in its order, so that a link or code inside a word leaves it whole."""
     texts, read_to = [], 0
-    for tag in _find_tags(source):
+    for tag in _find_tags(source, hints.ANY):
         texts.append(decode(source[read_to : tag.start]))
         if tag.effect == tags.REPLACE:
             texts.append(tag.value)
@@ -72,42 +68,20 @@ def running_text(source: str) -> str:
     return "".join(texts) + decode(source[read_to:])
 
 
-def _find_tags(source: str) -> list[Tag]:
-    found = markdown_tags(source)
-    if "<" in source:
+def _find_tags(source: str, kinds: int) -> list[Tag]:
+    found: list[Tag] = []
+    if kinds & hints.MARKDOWN:
+        found += markdown_tags(source)
+    if kinds & hints.HTML:
         found += html_tags(source)
-    if "&gt;" in source or ">>" in source or "\n>" in source:
+    if kinds & hints.QUOTED_LINE:
         found += quoted_lines(source)
-    if "[/" in source:
+    if kinds & hints.BBCODE:
         found += bbcode_tags(source)
-    if source.startswith("@"):
+    if kinds & hints.ADDRESSEE:
         found += _addressees(source)
-    found.sort(key=attrgetter("start"))
+    found.sort(key=_START)
     return found
-
-
-def decode(written: str) -> str:
-    """Unlike a browser, this leaves "&copy" alone: without a semicolon it is more often prose."""
-    return _ENTITY.sub(_character, written) if "&" in written else written
-
-
-def _character(entity: re.Match[str]) -> str:
-    return _unescape(entity[0])
-
-
-def origins(source: str, pieces: list[Piece]) -> list[Span]:
-    """For each displayed character, the span of the source that it came from."""
-    spans: list[Span] = []
-    for text, start, end in pieces:
-        if text != decode(source[start:end]):
-            spans += [(start, end)] * len(text)
-            continue
-        for entity in _ENTITY.finditer(source, start, end):
-            spans += [(place, place + 1) for place in range(start, entity.start())]
-            spans += [entity.span()] * len(unescape(entity[0]))
-            start = entity.end()
-        spans += [(place, place + 1) for place in range(start, end)]
-    return spans
 
 
 def _addressees(source: str) -> Iterator[Tag]:
@@ -134,7 +108,7 @@ class _Renderer:
         self._source = source
         self._display = Display()
         self._pieces = self._display.own  # or `quoted`, while any is open
-        self._open: Counter[str] | None = None  # quotations and code, by their tag's name
+        self._open: dict[str, int] = {}  # quotations and code, by their tag's name
         self._quote_starts: list[int] = []  # of the outermost ones, in `quoted`
         self._hidden_in_quotes: list[Piece] = []
         self._link: tuple[Tag, list[Piece], int] | None = None  # and where its text begins
@@ -147,7 +121,8 @@ class _Renderer:
             if tag.end > read_to:
                 read_to = tag.end
             _HANDLERS[tag.effect](self, tag)
-        self._show(read_to, len(self._source))
+        if read_to < len(self._source):
+            self._show(read_to, len(self._source))
         if self._link:
             self.close_link(Tag(len(self._source), len(self._source), tags.CLOSE_LINK))
         shown = self._display
@@ -184,9 +159,8 @@ class _Renderer:
         if tag.effect == tags.OPEN_QUOTE:
             self.break_line(tag)
         if not self._open:
-            self._open = Counter()
             self._quote_starts.append(len(self._display.quoted))
-        self._open[tag.value] += 1
+        self._open[tag.value] = self._open.get(tag.value, 0) + 1
         self._display.only_code &= tag.effect == tags.OPEN_CODE
         self._pieces = self._display.quoted
         self.break_line(tag)
@@ -194,8 +168,8 @@ class _Renderer:
 
     def close_quote(self, tag: Tag) -> None:
         """Pasted code may hold any closing tag, so each closes only its own kind."""
-        if self._open:
-            self._open -= Counter([tag.value])
+        if (depth := self._open.pop(tag.value, 0)) > 1:
+            self._open[tag.value] = depth - 1
         if not self._open:
             self._pieces = self._display.own
 

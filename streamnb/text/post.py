@@ -5,8 +5,9 @@ from operator import attrgetter
 import msgspec
 
 from streamnb.events import BYLINE, Message
+from streamnb.text.escapes import Piece, decode
 from streamnb.text.links import host_of
-from streamnb.text.markup import PROFILE, Display, Mark, Piece, decode
+from streamnb.text.markup import PROFILE, Display, Mark
 
 MOST_PARTS = 5
 _MOST_MARKS = 8

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from streamnb.events import MAX_TEXT_BYTES, Message
 from streamnb.text.batch import Batch
-from streamnb.text.markup import IMAGE, MENTION, PROFILE, decode, display, origins
+from streamnb.text.escapes import decode, origins
+from streamnb.text.markup import IMAGE, MENTION, PROFILE, display
 
 FRAGMENTS = [
     *["<p>", "</p>", "<b>", "<br>", "<a href='//a.cn'>", "</a>", "<img alt='x y'>", "<!--", "-->"],
