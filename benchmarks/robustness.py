@@ -3,7 +3,7 @@
 python -m benchmarks.robustness CORPORA [disguises padding campaigns]
 
 CORPORA is a folder of JSON Lines files with `text` and `label` (ham or spam). The output is
-Markdown, as in docs/detection.md.
+Markdown, summarised in docs/quality.md.
 """
 
 import random

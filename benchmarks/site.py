@@ -1,4 +1,4 @@
-"""A site's first 20 days with ten labels a day, as the table of docs/learning.md.
+"""A site's first 20 days with ten labels a day, as the table of docs/quality.md.
 
 python -m benchmarks.site CORPORA [NAME...] [--start START] [--worker patient|hurried]
 

@@ -57,5 +57,5 @@ def test_the_docs_list_every_metric_and_no_other():
         if family.name.startswith("streamnb_")
     }
     page = (ROOT / "docs/monitoring.md").read_text(encoding="utf-8")
-    listed = set(re.findall(r"^\| `(streamnb_\w+)", page, re.MULTILINE))
+    listed = set(re.findall(r"`(streamnb_\w+)", page))
     assert listed == own | {f"streamnb_{name}" for name in GAUGES}
