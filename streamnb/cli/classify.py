@@ -89,8 +89,9 @@ def _verdicts(
     verdicts = engine.judge(messages)
     verdicts.mark_invalid(list(errors))
     results = verdicts.as_rows(messages, version)
-    for message, result in zip(messages, results, strict=True) if explain else ():
-        result.evidence = engine.explain(message)
+    if explain:
+        for result, evidence in zip(results, engine.explain(messages), strict=True):
+            result.evidence = evidence
     for number, error in errors.items():
         results[number].error = error
     return results

@@ -72,14 +72,15 @@ class Engine:
         clean, unclean = self.classifier.sides
         return clean < min(unclean, self.decision.warmup_labels)
 
-    def explain(self, message: Message) -> list[Evidence]:
-        classifier = self.classifier
-        evidence = classifier.model.explain(message)
-        raw = log_odds(classifier.model.predict(classifier.read([message])))
-        without = raw - np.log([piece.odds for piece in evidence])
-        corrections = classifier.scale.correction(np.append(raw, without), classifier.freshness)
-        bends = np.exp(corrections[0] - corrections[1:])
-        return [
-            replace(piece, odds=piece.odds * bend)
-            for piece, bend in zip(evidence, bends.tolist(), strict=True)
-        ]
+    def explain(self, messages: Sequence[Message]) -> list[list[Evidence]]:
+        """The model's evidence for each, with its odds on the scale of this site's traffic."""
+        classifier, batch = self.classifier, self.classifier.read(messages)
+        evidence = classifier.model.explain(batch)
+        odds = np.array([piece.odds for pieces in evidence for piece in pieces])
+        raw = log_odds(classifier.model.predict(batch)).repeat(list(map(len, evidence)))
+        intact, without = (
+            classifier.scale.correction(each, classifier.freshness)
+            for each in (raw, raw - np.log(odds))
+        )
+        scaled = iter((odds * np.exp(intact - without)).tolist())
+        return [[replace(piece, odds=next(scaled)) for piece in pieces] for pieces in evidence]

@@ -7,7 +7,6 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.events import Message
 from streamnb.text.batch import Batch
 
 type Floats = NDArray[np.float64]
@@ -69,5 +68,5 @@ class Model(Protocol):
     ) -> None:
         """Add (1) or subtract (-1) exactly what `learn` added, in any order."""
 
-    def explain(self, message: Message) -> list[Evidence]:
-        """What decided the score, strongest first."""
+    def explain(self, batch: Batch) -> list[list[Evidence]]:
+        """What decided each score, strongest first."""

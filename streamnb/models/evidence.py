@@ -1,6 +1,7 @@
 """Evidence by leaving out one piece of a message at a time."""
 
 from collections.abc import Callable, Iterable
+from math import log
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,7 +11,9 @@ from streamnb.models.base import Evidence, Floats
 from streamnb.text.escapes import origins
 from streamnb.text.post import Part
 
-_MAX_LOG_ODDS = 30.0  # without smoothing, odds can be infinite
+type Quoter = Callable[[int, int, float], Evidence]  # from a span's ends and the odds
+
+MAX_LOG_ODDS = 30.0  # without smoothing, odds can be infinite
 _NEGLIGIBLE = 1e-9
 
 
@@ -18,7 +21,7 @@ def weigh(pieces: Iterable[Evidence], log_probs: Floats) -> list[Evidence]:
     """Set the odds. `log_probs` has a row for the whole message, then one without each piece."""
     log_odds = np.logaddexp.reduce(log_probs[:, 1:], axis=1) - log_probs[:, 0]
     log_odds = np.nan_to_num(log_odds, posinf=1e300, neginf=-1e300)
-    weights = np.clip(log_odds[0] - log_odds[1:], -_MAX_LOG_ODDS, _MAX_LOG_ODDS)
+    weights = np.clip(log_odds[0] - log_odds[1:], -MAX_LOG_ODDS, MAX_LOG_ODDS)
     return strongest_first(
         replace(piece, odds=float(np.exp(weight)))
         for weight, piece in zip(weights, pieces, strict=True)
@@ -26,7 +29,7 @@ def weigh(pieces: Iterable[Evidence], log_probs: Floats) -> list[Evidence]:
     )
 
 
-def quoter(message: Message, part: Part) -> Callable[[int, int, float], Evidence]:
+def quoter(message: Message, part: Part) -> Quoter:
     """Makes evidence from a span of the displayed text, in the characters that the user wrote."""
     source = getattr(message, part.field)
     spans = origins(source, part.pieces) if part.pieces else None
@@ -40,4 +43,4 @@ def quoter(message: Message, part: Part) -> Callable[[int, int, float], Evidence
 
 
 def strongest_first(evidence: Iterable[Evidence]) -> list[Evidence]:
-    return sorted(evidence, key=lambda piece: -abs(np.log(piece.odds)))
+    return sorted(evidence, key=lambda piece: -abs(log(piece.odds)))

@@ -142,7 +142,7 @@ def _state(standing: Standing, entry: str, clean: str, issued: Issued | None) ->
 
 def _opinion(judge: Judge, edit: Edit) -> Opinion:
     with judge.in_session() as engine:
-        verdicts, evidence = engine.judge([edit.fetched]), engine.explain(edit.fetched)
+        verdicts, [evidence] = engine.judge([edit.fetched]), engine.explain([edit.fetched])
     label, score = verdicts.classes[verdicts.labels[0]], float(verdicts.scores[0])
     opinion = Opinion(label, score, evidence, action=None)
     if (issued := edit.issued) is not NEVER_JUDGED:

@@ -13,6 +13,8 @@ from streamnb.messages.judge import judge_despite
 from streamnb.models.base import Evidence
 from streamnb.worker.loop import Worker
 
+_EXPLAINED_AT_ONCE = 16  # short messages; they take a few milliseconds
+
 
 @dataclass(slots=True)
 class Question:
@@ -38,11 +40,11 @@ def answer(worker: Worker, questions: Sequence[Question]) -> list[VerdictOut]:
 
 
 def explain(worker: Worker, messages: Sequence[Message]) -> list[list[Evidence]]:
-    """Explaining is slow, so the stream gets its turn between one message and the next."""
+    """Explaining is slow, so the stream gets its turn between one part and the next."""
     found = []
-    for message in messages:
+    for part in batched(messages, lambda message: len(message.text), _EXPLAINED_AT_ONCE):
         with worker.judge.in_session() as engine:
-            found.append(engine.explain(message))
+            found += engine.explain(part)
     return found
 
 

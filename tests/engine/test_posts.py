@@ -62,7 +62,9 @@ def test_markup_and_an_ordinary_nickname_leave_the_score_alone(engine):
 def test_spam_in_a_byline_is_caught_and_explained_there(engine, field):
     written = SPAM.replace("casino", "c&#97;sino")
     assert verdict(engine, CLEAN, **{field: written}) == ("block", "model")
-    quoted = [piece for piece in engine.explain(Message(CLEAN, **{field: written})) if piece.span]
+    quoted = [
+        piece for piece in engine.explain([Message(CLEAN, **{field: written})])[0] if piece.span
+    ]
     assert {piece.field for piece in quoted} == {field}
     assert all(written[slice(*piece.span)] == piece.text for piece in quoted)
     assert "c&#97;sino" in [piece.text for piece in quoted]
@@ -70,7 +72,7 @@ def test_spam_in_a_byline_is_caught_and_explained_there(engine, field):
 
 def test_evidence_points_at_the_users_own_characters(engine):
     text = "你好 <p>urgent **jackpot** <i>\u202eonisac\u202c</i></p>"
-    pieces = {piece.text: piece.span for piece in engine.explain(Message(text)) if piece.span}
+    pieces = {piece.text: piece.span for piece in engine.explain([Message(text)])[0] if piece.span}
     assert {"urgent", "jackpot", "onisac"} <= pieces.keys()
     assert all(text[slice(*span)] == written for written, span in pieces.items())
 
@@ -233,6 +235,6 @@ def test_any_post_gets_a_finite_score_and_evidence_in_its_own_characters(engine)
         fields = rng.sample(["text", *BYLINE], rng.randint(1, 4))
         message = Message(**{f: "".join(rng.choices(pieces, k=rng.randint(1, 12))) for f in fields})
         assert np.isfinite(engine.judge([message]).probs).all()
-        for piece in engine.explain(message):
+        for piece in engine.explain([message])[0]:
             assert not piece.span or getattr(message, piece.field)[slice(*piece.span)] == piece.text
         engine.classifier.learn([Example(message, rng.choice(["ham", "spam"]))])

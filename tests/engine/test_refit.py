@@ -13,6 +13,7 @@ from streamnb.engine.refit import Refit, seconds_until_due
 from streamnb.events import ALLOW, BLOCK, MODEL, REVIEW, WARMUP, Example, Message
 from streamnb.models.base import PAGES
 from streamnb.models.classifier import Classifier
+from streamnb.text.batch import Batch
 from tests.support.engines import as_examples, fitted, messages_of, natural, scores, share
 from tests.support.traffic import make_rows
 
@@ -97,9 +98,9 @@ def test_neither_traffic_nor_the_starter_counts_as_labels():
 
 def test_evidence_is_in_the_odds_of_the_score_as_issued(site):
     message = UNSEEN_SPAM[0].message
-    raw = site.classifier.model.explain(message)[0]
-    assert site.explain(message)[0].odds != pytest.approx(raw.odds)
-    assert (site.explain(message)[0].odds > 1) == (raw.odds > 1)
+    raw = site.classifier.model.explain(Batch([message]))[0][0]
+    assert site.explain([message])[0][0].odds != pytest.approx(raw.odds)
+    assert (site.explain([message])[0][0].odds > 1) == (raw.odds > 1)
 
 
 def test_textbook_kinds_ignore_the_traffic_and_the_starter():

@@ -7,6 +7,7 @@ from numpy.testing import assert_array_equal
 from streamnb.config.model import ModelSettings
 from streamnb.events import Message
 from streamnb.models.adaptive.text_model import TextModel
+from streamnb.text.batch import Batch
 from tests.support.kinds import (
     batch,
     empty,
@@ -64,7 +65,9 @@ def test_without_attrs_it_is_the_text_model():
     model = trained("adaptive", messages, labels)
     assert_array_equal(predict(model, texts), predict(text_model, texts))
     assert_array_equal(predict(model, [texts[0], {"a": "v1"}])[0], predict(model, texts)[0])
-    assert model.explain(Message(texts[0])) == text_model.explain(Message(texts[0]))
+    assert model.explain(Batch([Message(texts[0])])) == text_model.explain(
+        Batch([Message(texts[0])])
+    )
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -121,6 +124,6 @@ def test_an_explanation_has_both_words_and_attributes():
     labels = [0, 1] * 200
     texts, attrs = vague_texts(labels, 0), senders(labels, 0)
     model = trained("adaptive", list(map(Message, texts, attrs, strict=True)), labels)
-    evidence = model.explain(Message(texts[1], {"account_days": 1.5, "links": 3}))
+    evidence = model.explain(Batch([Message(texts[1], {"account_days": 1.5, "links": 3})]))[0]
     assert any(piece.span for piece in evidence)
     assert {piece.text: piece.odds for piece in evidence}["links = 3"] > 1

@@ -18,6 +18,7 @@ from streamnb.config.settings import Settings
 from streamnb.errors import InputError
 from streamnb.events import Message
 from streamnb.models.kinds import build_model
+from streamnb.text.batch import Batch
 from tests.support.kinds import (
     ATTRIBUTE_KINDS,
     TEXTBOOK_KINDS,
@@ -55,7 +56,7 @@ def test_every_answer_is_finite(kind, smoothing):
         assert_allclose(predict(model, ODD + messages).sum(axis=1), 1)
         assert predict(model, []).shape == (0, 4)
         for message in ODD + messages[:3]:
-            assert all(0 < piece.odds < np.inf for piece in model.explain(message))
+            assert all(0 < piece.odds < np.inf for piece in model.explain(Batch([message]))[0])
 
 
 @pytest.mark.parametrize("kind", TEXTBOOK_KINDS)
@@ -125,7 +126,7 @@ def test_only_the_listed_attributes_are_used(kind):
 def test_a_words_evidence_is_what_removing_it_does_to_the_odds(kind):
     model = trained(kind, *random_messages(0, 200))
     text = "W1, w12 unknown w1 w0"
-    evidence = model.explain(Message(text))
+    evidence = model.explain(Batch([Message(text)]))[0]
     assert {piece.text for piece in evidence} == {"W1", "w12", "w0"}
     strengths = [abs(np.log(piece.odds)) for piece in evidence]
     assert strengths == sorted(strengths, reverse=True)
@@ -140,7 +141,7 @@ def test_a_words_evidence_is_what_removing_it_does_to_the_odds(kind):
 def test_an_attributes_evidence_is_what_removing_it_does_to_the_odds(kind):
     model = trained(kind, *random_attrs(0, 200))
     attrs = {"a": "v1", "b": "v0", "d": "v2"}
-    evidence = {piece.text: piece.odds for piece in model.explain(Message(attrs=attrs))}
+    evidence = {piece.text: piece.odds for piece in model.explain(Batch([Message(attrs=attrs)]))[0]}
     whole, without = odds(predict(model, [attrs, {"a": "v1", "d": "v2"}]))
     assert evidence["b = v0"] == approx(whole / without)
 

@@ -7,6 +7,7 @@ from pytest import approx
 from streamnb.config.settings import DecisionSettings, LossTable
 from streamnb.engine.policy import Policy
 from streamnb.events import Message
+from streamnb.text.batch import Batch
 from tests.support.kinds import load, predict, trained
 
 POSTS = [
@@ -82,7 +83,7 @@ def test_two_heads_give_odds_of_nine_to_one():
     tosses = ["heads tails tails tails", "heads heads heads tails"]
     model = trained("multinomial", tosses, [0, 1], smoothing=0)
     assert predict(model, ["heads heads"])[0] == approx([0.1, 0.9])
-    (evidence,) = model.explain(Message("Heads heads"))
+    (evidence,) = model.explain(Batch([Message("Heads heads")]))[0]
     assert (evidence.text, evidence.odds, evidence.span) == ("Heads", approx(9), (0, 5))
 
 

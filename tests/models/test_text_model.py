@@ -133,8 +133,9 @@ def test_any_text_gets_a_finite_score_and_an_explanation(trained):
     for model in (trained, new_model(3)):
         probs = model.predict(batch(*texts))
         assert np.allclose(probs.sum(axis=1), 1)
-        assert all(0 < e.odds < np.inf for text in texts for e in model.explain(Message(text)))
+        assert all(0 < e.odds < np.inf for text in texts for e in model.explain(batch(text))[0])
     assert trained.predict(batch()).shape == (0, 2)
+    assert trained.explain(batch()) == []
 
 
 def test_spam_is_found_at_the_end_of_the_longest_text(trained):
@@ -152,13 +153,13 @@ def test_a_disguise_is_evidence_once_spam_has_used_it():
     model.learn(batch(*hidden), labels)
     plain, disguised = scores(model, "something else", "some\u200bthing else")
     assert disguised > plain
-    evidence = {e.text: e for e in model.explain(Message("some\u200bthing else"))}
+    evidence = {e.text: e for e in model.explain(batch("some\u200bthing else"))[0]}
     assert evidence["invisible characters"].odds > 1
 
 
 def test_evidence_quotes_the_text_as_it_was_written(trained):
     text = "ｊａｃｋ\u200bｐｏｔ winner mother 开会發票 casino prize"
-    evidence = trained.explain(Message(text))
+    evidence = trained.explain(batch(text))[0]
     odds = {e.text: e.odds for e in evidence}
     assert min(odds["ｊａｃｋ\u200bｐｏｔ"], odds["發票"]) > 1 > max(odds["mother"], odds["开会"])
     assert all(text[slice(*e.span)] == e.text for e in evidence if e.span)
@@ -166,11 +167,22 @@ def test_evidence_quotes_the_text_as_it_was_written(trained):
     assert strengths == sorted(strengths, reverse=True)
 
 
+def test_a_message_gets_the_same_evidence_alone_and_among_others(trained):
+    rng = random.Random(2)
+    texts = [sentence(rng.randrange(2), rng, rng.choice([0, 1, 8, 200])) for _ in range(60)]
+    texts += ["", "\u200b", "发票" * 120, "开会", "\u202eezirp", "call 13800138000 at http://a.cn"]
+    messages = [Message(text, title=rng.choice(["", "", "casino prize"])) for text in texts]
+    rng.shuffle(messages)
+    together = trained.explain(Batch(messages))
+    assert together == [trained.explain(Batch([message]))[0] for message in messages]
+    assert {piece.field for pieces in together for piece in pieces} == {"text", "title"}
+
+
 def test_evidence_says_when_one_passage_decided(trained):
     rng = random.Random(1)
     spam = sentence(1, rng, 20)
     for text, is_padded in ((spam, False), (f"{sentence(0, rng, 100)} {spam}", True)):
-        assert any("passage" in e.text for e in trained.explain(Message(text))) == is_padded
+        assert any("passage" in e.text for e in trained.explain(batch(text))[0]) == is_padded
 
 
 @pytest.mark.parametrize("name", ["sms_en", "sms_zh"])

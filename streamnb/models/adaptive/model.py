@@ -43,7 +43,6 @@ class Adaptive:
 
     def __init__(self, settings: ModelSettings) -> None:
         self.text = TextModel(settings)
-        self._markup = settings.markup
         self._reader = AttributeReader(settings) if settings.attributes or settings.bins else None
         self._attrs = AttributeScores(len(settings.classes))
         self._stack = Blend(len(settings.classes), _MEANS, _PRECISIONS)
@@ -95,20 +94,21 @@ class Adaptive:
             texts = [parts[row].text if row in parts else contributions[row] for row in rows]
             self.text.add(*_select(batch, labels, rows), texts, sign)
 
-    def explain(self, message: Message) -> list[Evidence]:
-        if not message.attrs:
-            return self.text.explain(message)
-        attrs = message.attrs
+    def explain(self, batch: Batch) -> list[list[Evidence]]:
+        evidence = self.text.explain(batch)
+        if rows := _with_attrs(batch):
+            for row, text_probs in zip(rows, self.text.predict(batch.select(rows)), strict=True):
+                message = batch.messages[row]
+                of_text = evidence[row] if _has_text(message) else []
+                evidence[row] = strongest_first(self._explain_attrs(message, text_probs) + of_text)
+        return evidence
+
+    def _explain_attrs(self, message: Message, text_probs: Floats) -> list[Evidence]:
+        attrs = message.attrs or {}
         fewer = [{name: attrs[name] for name in attrs if name != left} for left in attrs]
         variants = [message, *(replace(message, attrs=rest) for rest in fewer)]
-        text_probs = self.text.predict(Batch([message], markup=self._markup)).repeat(
-            len(variants), axis=0
-        )
         pieces = [Evidence(describe(name, value), 1) for name, value in attrs.items()]
-        evidence = weigh(pieces, _log(self._combine(variants, text_probs)))
-        if _has_text(message):
-            evidence += self.text.explain(message)
-        return strongest_first(evidence)
+        return weigh(pieces, _log(self._combine(variants, np.tile(text_probs, (len(variants), 1)))))
 
     def _combine(self, messages: Sequence[Message], text_probs: Floats) -> Floats:
         scores = self._attrs.predict(self._encode(messages))

@@ -54,6 +54,7 @@ _ECHO = 16  # glyphs within which a repeat adds nothing to the search for a pass
 _BAR, _BAR_PER_LOG_PART = 1.25, 0.5  # log odds
 _TABLE_BYTES = 1 << 26  # for two classes; more classes may take twice as much
 _EVERYWHERE = 1 << 30
+_HIDDEN = 2**31 - 1  # as `earlier`, it stops a feature from counting anywhere
 _LOOK_AHEAD = 96  # features; long enough for a slot to arrive from memory
 
 
@@ -61,6 +62,25 @@ class Readings(NamedTuple):
     scores: Floats  # (2, messages, heads, SCORES), by WHOLE and PASSAGE
     bars: Floats  # the log odds that each passage must beat before it is believed
     errors: Errors  # only after learning
+    weights: Weights
+
+    @property
+    def suspicion(self) -> Weights:
+        """How much each feature speaks against the first class, roughly."""
+        learned: Weights = self.weights[0, LEARNED]
+        return learned if len(self.weights) == 1 else -learned
+
+
+class Trials(NamedTuple):
+    """Messages to read, each without the features of one owner."""
+
+    rows: Ints  # those of one message are together, so that it is weighed once
+    hidden: Ints
+    owners: Ints  # of each feature
+
+
+_NONE = np.empty(0, np.int64)
+_NO_TRIALS = Trials(_NONE, _NONE, _NONE)
 
 
 class Tallies:
@@ -72,16 +92,20 @@ class Tallies:
         self.slots = SlotTable(1 << self.bits, width, "<i4")
         self.totals = SlotTable(VIEWS, classes)
 
-    def blank(self, count: int) -> Readings:
-        scores = np.empty((2, count, self.heads, SCORES))
-        return Readings(scores, np.empty(count), np.empty((count, self.heads), np.int16))
-
-    def read(self, features: Features, labels: Ints | None = None) -> Readings:
-        """Score each message, and then learn it if there are labels."""
-        readings = self.blank(len(features.lengths))
-        known = np.empty(0, np.int64) if labels is None else labels
-        _read(self.slots.rows, self.totals.rows, *features, known, *readings)
-        if labels is not None:
+    def read(
+        self, features: Features, labels: Ints = _NONE, trials: Trials = _NO_TRIALS
+    ) -> Readings:
+        """Score each message, and then learn it if there are labels. Or else score the trials."""
+        count = len(features.lengths if trials is _NO_TRIALS else trials.rows)
+        readings = Readings(
+            np.empty((2, count, self.heads, SCORES)),
+            np.empty(count),
+            np.empty((count, self.heads), np.int16),
+            np.empty((self.heads, 3, len(features.slots)), np.int32),
+        )
+        given = (self.slots.rows, self.totals.rows, *features, labels, *trials)
+        _read(*given, *readings)
+        if len(labels):
             self._touch(features)
         return readings
 
@@ -89,13 +113,6 @@ class Tallies:
         slots, _, earlier, offsets, _ = features
         _add(self.slots.rows, self.totals.rows, slots, earlier, offsets, labels, errors, sign)
         self._touch(features)
-
-    def suspicion(self, features: Features) -> Weights:
-        """How much each feature of a single message speaks against the first class, roughly."""
-        weights = np.empty((self.heads, 3, len(features.slots)), np.int32)
-        _weigh(self.slots.rows, self.totals.rows, features.slots, features.offsets[0], weights)
-        learned: Weights = weights[0, LEARNED]
-        return learned if self.heads == 1 else -learned
 
     def _touch(self, features: Features) -> None:
         self.slots.touch(features.slots[features.earlier < 0])
@@ -112,23 +129,33 @@ def _read(
     offsets: Ints,
     lengths: Ints,
     labels: Ints,
+    trial_rows: Ints,
+    hidden: Ints,
+    owners: Ints,
     scores: Floats,
     bars: Floats,
     errors: Errors,
+    weights: Weights,
 ) -> None:
-    heads = errors.shape[1]
-    weights = np.empty((heads, 3, len(slots)), np.int32)
+    heads, weighed = len(weights), -1
+    fetched = np.empty((5, len(slots)), np.float32)
     before = np.empty(len(slots), np.int64)  # a text has more features than glyphs
     in_views = np.empty(VIEWS, np.int64)
-    for row in range(len(lengths)):
-        at = offsets[row]
-        _weigh(rows, totals, slots, at, weights)
-        start, end = _find_passage(weights, places, earlier, at, before[: lengths[row] + 1])
-        bars[row] = _bar((end - start + 1) / (lengths[row] + 1), _share(totals[DETAILS], 0))
+    shown = np.empty(len(slots), np.int32) if len(hidden) else earlier
+    for turn in range(len(bars)):
+        row = trial_rows[turn] if len(hidden) else turn
+        at, length = offsets[row], lengths[row]
+        if row != weighed:
+            _weigh(rows, totals, slots, at, fetched, weights)
+            weighed = row
+        if len(hidden):
+            _hide(earlier, owners, at, hidden[turn], shown)
+        start, end = _find_passage(weights, places, shown, at, before[: length + 1])
+        bars[turn] = _bar((end - start + 1) / (length + 1), _share(totals[DETAILS], 0))
         for head in range(heads):
-            whole, passage = scores[WHOLE, row, head], scores[PASSAGE, row, head]
-            _score(weights[head], places, earlier, at, 0, _EVERYWHERE, in_views, whole)
-            _score(weights[head], places, earlier, at, start, end, in_views, passage)
+            whole, passage = scores[WHOLE, turn, head], scores[PASSAGE, turn, head]
+            _score(weights[head], places, shown, at, 0, _EVERYWHERE, in_views, whole)
+            _score(weights[head], places, shown, at, start, end, in_views, passage)
             whole[BIAS] = passage[BIAS] = 1 if heads == 1 else np.log(_share(totals[0], head))
         if len(labels):
             _measure_errors(scores[WHOLE, row], labels[row], errors[row])
@@ -158,16 +185,23 @@ def _share(counts: Ints, label: int) -> float:
     return float((counts[label] + 1) / (total + len(counts)))
 
 
-@kernel
-def _weigh(rows: Rows, totals: Ints, slots: Rows, at: Ints, weights: Weights) -> None:
+@subroutine
+def _hide(earlier: Rows, owners: Ints, at: Ints, owner: int, shown: Rows) -> None:
+    for i in range(np.uint64(at[0]), np.uint64(at[VIEWS])):
+        shown[i] = max(earlier[i], _HIDDEN if owners[i] == owner else -1)
+
+
+@subroutine
+def _weigh(
+    rows: Rows, totals: Ints, slots: Rows, at: Ints, fetched: NDArray[np.float32], weights: Weights
+) -> None:
     """Weigh one message's features. Fetching has its own loop, so that the rest vectorises."""
     classes, heads = totals.shape[1], len(weights)
     first, last = at[0], at[VIEWS]
-    fetched = np.empty((5, last - first), np.float32)
     seen, own, rest, errors, squares = fetched[0], fetched[1], fetched[2], fetched[3], fetched[4]
     slots, upcoming = slots[first:last], slots[first + _LOOK_AHEAD :]
     if heads > 1:
-        seen[:] = 0
+        seen[: len(slots)] = 0
         for label in range(classes):
             for i in range(len(slots)):
                 seen[i] += np.float32(rows[np.uint32(slots[i]), np.uint32(label)])

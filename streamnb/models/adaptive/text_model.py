@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.config.model import ModelSettings
-from streamnb.events import Message
 from streamnb.models.adaptive import tallies
 from streamnb.models.adaptive.blend import Blend, probabilities
 from streamnb.models.adaptive.calibration import Calibration
@@ -19,11 +18,11 @@ from streamnb.models.adaptive.claims import HARMLESS, against_first, heed_passag
 from streamnb.models.adaptive.explanation import explain
 from streamnb.models.adaptive.tallies import PASSAGE, WHOLE, Readings, Tallies
 from streamnb.models.base import Evidence, Floats, Ints, Table
-from streamnb.models.evidence import strongest_first
+from streamnb.models.evidence import quoter, strongest_first
 from streamnb.text import features as text_features
 from streamnb.text.batch import Batch
 from streamnb.text.characters import characters
-from streamnb.text.features import VIEWS, Features, Marks, extract
+from streamnb.text.features import VIEWS, Features, Marks, extract, pack_marks
 from streamnb.text.fold import Folded
 from streamnb.text.post import MOST_PARTS, Part
 from streamnb.text.respelling import read
@@ -32,6 +31,7 @@ _VERSION = 3  # raise it with any change that alters what a label adds to the ta
 
 # All of a text is scored, but one huge text must not fill the table when it is learned.
 _ALL_GLYPHS, _LEARNED_GLYPHS = 1 << 30, 8192
+_PASSAGE_DECIDED = "a passage that is worse than the whole"
 _SUSPECT = 2.0  # log odds; a merely unfamiliar text stays near 0
 
 # The mean and precision of each score's weight, before any label. Where spam is rare, the weights
@@ -59,7 +59,6 @@ class TextModel:
         self._passage = Blend(classes, means, precisions)
         self._calibration = Calibration()
         self._is_binary = classes == 2
-        self._markup = settings.markup
         self.tables: Sequence[Table] = [
             self._tallies.slots,
             self._tallies.totals,
@@ -125,21 +124,26 @@ class TextModel:
             errors = records["errors_alone"][cells].astype(np.int16)
             self._tallies.add(features, known[cells[0]], errors, sign)
 
-    def explain(self, message: Message) -> list[Evidence]:
+    def explain(self, batch: Batch) -> list[list[Evidence]]:
         """Of the part that decided: hiding a word of any other would change nothing."""
-        batch = Batch([message], markup=self._markup)
-        aside = self._judge(batch)[2].get(0) if batch.asides else None
-        part = aside or batch.post(0).body
-        folded, marks = (read([aside.text]), None) if aside else (batch.folded, batch.marks)
-        [(_, features)] = extract(folded, self._tallies.bits, _ALL_GLYPHS, marks)
-        suspicion = self._tallies.suspicion(features)
-        evidence = explain(message, part, folded, features, suspicion, self._log_odds)
-        readings = self._tallies.read(features)
-        whole = against_first(self._logits(readings, passages=False))
-        [gain] = against_first(self._logits(readings)) - whole
-        if gain > 0:
-            evidence.append(Evidence("a passage that is worse than the whole", exp(gain)))
-        return strongest_first(evidence)
+        deciding = self._judge(batch)[2] if batch.asides else {}
+        parts = [deciding.get(row) or batch.post(row).body for row in range(len(batch))]
+        quoters = list(map(quoter, batch.messages, parts, strict=True))
+        marks = {row: post.marks for row, post in batch.posts.items() if row not in deciding}
+        folded = read([part.text for part in parts])
+        evidence: list[list[Evidence]] = []
+        bits, packed = self._tallies.bits, pack_marks(len(batch), marks)
+        for rows, features in extract(folded, bits, _ALL_GLYPHS, packed):
+            glyphs = folded.glyphs[folded.bounds[rows.start] : folded.bounds[rows.stop]]
+            readings = self._tallies.read(features)
+            found = explain(
+                glyphs, features, readings, quoters[rows], self._tallies, self._log_odds
+            )
+            gains = self._log_odds(readings) - self._log_odds(readings, passages=False)
+            for row in (gains > 0).nonzero()[0]:
+                found[row].append(Evidence(_PASSAGE_DECIDED, exp(gains[row])))
+            evidence += map(strongest_first, found)
+        return evidence
 
     def _learn_uncalibrated(self, batch: Batch, labels: Ints) -> tuple[Floats, list[bytes]]:
         logits = np.empty((len(batch), self._tallies.heads))
@@ -147,7 +151,7 @@ class TextModel:
         self._choose_parts(batch, labels, records)
         for rows, features in self._lessons(batch, records):
             part, known = records[rows], labels[rows]
-            scores, bars, part["errors"] = self._tallies.read(features, known)
+            scores, bars, part["errors"], _ = self._tallies.read(features, known)
             logits[rows], part["whole"] = self._whole.test_then_learn(scores[WHOLE], known)
             claims, part["passage"] = self._passage.test_then_learn(scores[PASSAGE], known)
             heed_passages(logits[rows], claims, bars)
@@ -200,19 +204,19 @@ class TextModel:
         return logits, strangeness, {asides.rows[i]: asides.parts[i] for i in winners}
 
     def _read(self, folded: Folded, marks: Marks | None = None) -> tuple[Floats, Floats]:
-        readings = self._tallies.blank(len(folded.disguises))
+        count = len(folded.disguises)
+        scores, bars = np.empty((2, count, self._tallies.heads, tallies.SCORES)), np.empty(count)
         for rows, features in extract(folded, self._tallies.bits, _ALL_GLYPHS, marks):
-            readings.scores[:, rows], readings.bars[rows], _ = self._tallies.read(features)
-        whole = readings.scores[WHOLE, :, 0]
+            scores[:, rows], bars[rows], _, _ = self._tallies.read(features)
+        whole = scores[WHOLE, :, 0]
         strangeness = whole[:, tallies.NOVELTY] * np.exp(whole[:, tallies.SIZE] / 3)
-        return self._logits(readings), strangeness
+        return self._logits(scores, bars), strangeness
 
-    def _logits(self, readings: Readings, *, passages: bool = True) -> Floats:
-        scores, bars, _ = readings
+    def _logits(self, scores: Floats, bars: Floats, *, passages: bool = True) -> Floats:
         logits = self._whole.logits(scores[WHOLE])
         if passages:
             heed_passages(logits, self._passage.logits(scores[PASSAGE]), bars)
         return self._calibration.apply(logits) if self._is_binary else logits
 
-    def _log_odds(self, features: Features) -> Floats:
-        return against_first(self._logits(self._tallies.read(features)))
+    def _log_odds(self, readings: Readings, *, passages: bool = True) -> Floats:
+        return against_first(self._logits(readings.scores, readings.bars, passages=passages))

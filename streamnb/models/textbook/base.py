@@ -55,11 +55,14 @@ class TextbookModel[Features](ABC):
         skipped = [_decode_skipped(keys) if keys else set() for keys in contributions]
         self._add([self.read(message) for message in batch.messages], labels, skipped, sign)
 
+    def explain(self, batch: Batch) -> list[list[Evidence]]:
+        return list(map(self.evidence_in, batch.messages))
+
     def log_prior(self) -> Floats:
         return log_share(self.class_counts, self.label_count, self.classes, self.smoothing)
 
     @abstractmethod
-    def explain(self, message: Message) -> list[Evidence]: ...
+    def evidence_in(self, message: Message) -> list[Evidence]: ...
 
     @abstractmethod
     def read(self, message: Message) -> Features: ...

@@ -43,7 +43,7 @@ class Categorical(TextbookModel[AttributeValues]):
                 log_joint += sum_runs(self._normals.log_density(names, numbers), lengths)
         return log_joint
 
-    def explain(self, message: Message) -> list[Evidence]:
+    def evidence_in(self, message: Message) -> list[Evidence]:
         attrs, row = message.attrs or {}, self.read(message)
         rows = [row, *(self._omit(row, {shorten(name)}) for name in attrs)]
         pieces = [Evidence(describe(name, value), 1) for name, value in attrs.items()]

@@ -92,7 +92,7 @@ class WordModel(TextbookModel[Words]):
         terms = self._terms(list(chain.from_iterable(rows)))
         return self._combine(sum_runs(terms, lengths_of(rows)))
 
-    def explain(self, message: Message) -> list[Evidence]:
+    def evidence_in(self, message: Message) -> list[Evidence]:
         repeats = Counter(self.read(message))
         first: dict[str, Evidence] = {}
         for field, text in zip(_FIELDS, _texts_of(message), strict=True):
