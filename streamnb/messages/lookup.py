@@ -22,7 +22,7 @@ import msgspec
 
 from streamnb.errors import InvalidEntryError
 from streamnb.events import ACTIONS, REASONS, Action, Message, parse_message
-from streamnb.storage.database import Database, entry_time
+from streamnb.storage.database import Database, entry_place, entry_time
 from streamnb.storage.keys import LOOKUPS
 from streamnb.storage.streams import FieldNames, field_names
 
@@ -124,7 +124,7 @@ class Edits:
         return [edit for edit in self.known if entry_time(edit.entry) <= at] or self.known[:1]
 
     def has_later_than(self, entry: str) -> bool:
-        return bool(entry and self.known) and _position(self.known[-1].entry) > _position(entry)
+        return bool(entry and self.known) and entry_place(self.known[-1].entry) > entry_place(entry)
 
 
 def write_notes(notes: dict[str, Any]) -> str:
@@ -162,7 +162,7 @@ def find_edits(db: Database, ids: Sequence[str]) -> dict[str, Edits]:
         edits = [_read_line(line) for _, *lines in parts for line in lines]
         edits += map(read_item, filter(None, (queued, offered)))
         by_entry = {edit.entry: edit for edit in edits}
-        known = [by_entry[entry] for entry in sorted(by_entry, key=_position)]
+        known = [by_entry[entry] for entry in sorted(by_entry, key=entry_place)]
         found[message_id] = Edits(known, any(cut for cut, *_ in parts))
     return found
 
@@ -212,7 +212,3 @@ def _read_line(line: bytes) -> Edit:
     )
     stream = "messages" if source == "m" else "direct"
     return Edit(stream, entry, issued, bool(int(flags) & _PRIVATE))
-
-
-def _position(entry: str) -> list[int]:
-    return [int(part) for part in entry.split("-")]

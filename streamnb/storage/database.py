@@ -176,5 +176,11 @@ def entry_time(entry: str) -> int:
     return int(entry.partition("-")[0])
 
 
+def entry_place(entry: str) -> tuple[int, int]:
+    """An entry's id as the two numbers that order it."""
+    added, sequence = entry.split("-")
+    return int(added), int(sequence)
+
+
 def now_ms() -> int:
     return time.time_ns() // 1_000_000

@@ -7,7 +7,7 @@ import msgspec
 
 from streamnb.errors import InvalidEntryError
 from streamnb.events import Decision
-from streamnb.storage.database import Database, now_ms, pairs
+from streamnb.storage.database import Database, entry_place, now_ms, pairs
 from streamnb.storage.exchange import read_decision
 from streamnb.storage.scripts import Script
 
@@ -54,18 +54,18 @@ def read_page(db: Database, after: Cursor | None) -> DecisionPage:
     entries, first, last, added, gone = db.run(
         _READ, after=after and after.entry, count=PAGE_LENGTH
     )
-    end = Cursor(*_position(last), added)
+    end = Cursor(*entry_place(last.decode()), added)
     if after is None:
         return DecisionPage([], str(end), trimmed=False)
     if not entries:  # then the reader is at the end, unless the stream has lost some
         return DecisionPage([], str(end), trimmed=after[:2] != end[:2])
     # Fewer are gone than the reader has passed if the stream was deleted and began again.
-    is_outside = after[:2] < _position(first)
+    is_outside = after[:2] < entry_place(first.decode())
     passed = (gone if is_outside else after.passed) + len(entries)
     newest = entries[-1][0]
     return DecisionPage(
         [read_decision(pairs(flat)) for _, flat in entries],
-        str(end if newest == last else Cursor(*_position(newest), passed)),
+        str(end if newest == last else Cursor(*entry_place(newest.decode()), passed)),
         trimmed=is_outside and gone != after.passed,
     )
 
@@ -74,8 +74,3 @@ def await_decision(db: Database, after: Cursor, seconds: float) -> None:
     """Return when there is a decision after the cursor, or the time is up."""
     options = ("COUNT", 1, "BLOCK", int(1000 * seconds))
     db.call("XREAD", *options, "STREAMS", db.key["decisions"], after.entry)
-
-
-def _position(entry: bytes) -> tuple[int, int]:
-    time, _, sequence = entry.partition(b"-")
-    return int(time), int(sequence)

@@ -23,11 +23,14 @@ from streamnb.messages.sightings import SightingExchange
 from streamnb.storage.database import Command, Database
 from streamnb.storage.keys import GROUP
 from streamnb.storage.lease import new_token
+from streamnb.storage.scripts import Script
 from streamnb.worker.background import Background
 from streamnb.worker.counters import Counters
 from streamnb.worker.housekeeping import Housekeeper
 
+_LABELS_ARE_LATE = Script("worker/labels_are_late")
 _CHORES_SECONDS = 0.5
+_WARNING_SECONDS = 60
 _LONGEST_BACKOFF_SECONDS = 2
 _HELD_PAUSE_SECONDS = 0.001
 _BUSY_WAIT_MS = 10
@@ -53,6 +56,7 @@ class Worker:
         self._housekeeper = Housekeeper(db, self.name, self.writer)
         self._labels = StepResult.IDLE
         self._has_served = False
+        self._quiet_until = 0.0
 
     def run(self, revive_server: Callable[[], None] | None = None) -> None:
         """Work until `stopping` is set, riding out whatever Redis does once it has answered."""
@@ -107,7 +111,8 @@ class Worker:
         report("ready", worker=self.name, store=str(self.db), labels=self.judge.mirror.head.labels)
         has_backlog = False
         while not self.stopping.is_set():
-            has_backlog = self._answer_messages(has_backlog or self._answerer.has_leftovers)
+            if not self._yield_to_labels():
+                has_backlog = self._answer_messages(has_backlog or self._answerer.has_leftovers)
             if self._answerer.has_leftovers and not has_backlog:
                 self._answerer.answer_leftovers()
             if self._labels is not StepResult.IDLE:
@@ -115,6 +120,18 @@ class Worker:
             if time.monotonic() - self.last_beat >= _CHORES_SECONDS:
                 self._do_chores(has_backlog)
         self._answerer.flush()
+
+    def _yield_to_labels(self) -> bool:
+        """Take no new messages while they could push a waiting label's out of the lookup."""
+        if self._labels is StepResult.IDLE or not self.db.run(_LABELS_ARE_LATE):
+            return False
+        self._answerer.flush()
+        if time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + _WARNING_SECONDS
+            report("messages wait for labels that are far behind", logging.WARNING)
+        if self._labels is StepResult.BUSY:
+            time.sleep(_BUSY_WAIT_MS / 1000)
+        return True
 
     def _answer_messages(self, has_backlog: bool) -> bool:
         """Answer one batch, waiting for it if there is nothing else to do. True if it was full."""
