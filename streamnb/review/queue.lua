@@ -2,6 +2,7 @@
 -- An item begins with its lookup line, which is the one part of it that scripts read.
 local QUEUES = { 'review', 'blocked', 'audit', 'flagged', 'private' }
 local HEAVY_BYTES = 1024 -- lighter items are bounded by their number
+local DECISION_BYTES = 80 -- beyond its id and edit
 
 -- An item's entry, and whether the application is holding it back for a moderator.
 local function read_item(item)
@@ -26,8 +27,9 @@ local function conclude(ids, result, queues)
   for _, id in ipairs(ids) do
     local entry, is_held = read_item(call('HGET', key.queue, id) or '')
     if is_held then
-      local fields = { 'id', id, 'label', '', 'by', '', 'result', result, 'entry', '', 'edit', entry }
-      last, bytes = call('XADD', key.decisions, '*', unpack(fields)), bytes + size_of(fields)
+      last = call('XADD', key.decisions, '*', 'id', id, 'label', '', 'by', '', 'result', result,
+        'entry', '', 'edit', entry)
+      bytes = bytes + #id + #entry + DECISION_BYTES
     end
   end
   if last then note_growth('decisions', last, bytes) end
@@ -43,34 +45,37 @@ local function drop(queue, ids)
   if #ids > 0 then call('HINCRBY', key.state, 'dropped_' .. queue, #ids) end
 end
 
+local function add_pair(list, first, second)
+  local length = #list
+  list[length + 1], list[length + 2] = first, second
+end
+
 -- `arrivals` is a list of {id, queue, item}, with no id twice. Each replaces its id's item, unless
 -- that is of a later edit. One with no queue only removes it.
 local function enqueue(arrivals, limit, now)
   if #arrivals == 0 then return end
-  local ids, replaced, items, joining = {}, {}, {}, {}
-  for i, arrival in ipairs(arrivals) do ids[i] = arrival[1] end
-  local time = string.format('%d', now)
-  local function join(set, score, id)
-    local members = joining[set] or {}
-    joining[set], members[#members + 1], members[#members + 2] = members, score, id
-  end
-  for i, present in ipairs(call('HMGET', key.queue, unpack(ids))) do
-    local id, queue, item = unpack(arrivals[i])
+  local ids, replaced, items, joining = {}, {}, {}, { heavy = {} }
+  for _, queue in ipairs(QUEUES) do joining[queue] = {} end
+  for i = 1, #arrivals do ids[i] = arrivals[i][1] end
+  local stored, time = call('HMGET', key.queue, unpack(ids)), string.format('%d', now)
+  for i = 1, #arrivals do
+    local id, queue, item, present = ids[i], arrivals[i][2], arrivals[i][3], stored[i]
     if not (present and is_before(read_item(item), (read_item(present)))) then
       if present then replaced[#replaced + 1] = id end
       if queue ~= '' then
-        items[#items + 1], items[#items + 2] = id, item
-        join(queue, time, id)
-        if #item > HEAVY_BYTES then join('heavy', #item, id) end
+        add_pair(items, id, item)
+        add_pair(joining[queue], time, id)
+        if #item > HEAVY_BYTES then add_pair(joining.heavy, #item, id) end
       end
     end
   end
   dequeue(replaced)
   call_with_all('HSET', key.queue, items)
-  for set, members in pairs(joining) do call_with_all('ZADD', key['queue_' .. set], members) end
+  call_with_all('ZADD', key.queue_heavy, joining.heavy)
   for _, queue in ipairs(QUEUES) do
     local set = key['queue_' .. queue]
-    if joining[queue] then drop(queue, call('ZRANGE', set, 0, -limit - 1)) end
+    call_with_all('ZADD', set, joining[queue])
+    if #joining[queue] > 0 then drop(queue, call('ZRANGE', set, 0, -limit - 1)) end
   end
 end
 
