@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from hashlib import blake2b
 from math import isfinite
 from typing import Any, Literal
+from uuid import UUID
 
 import msgspec
 
@@ -259,7 +260,7 @@ def decode_json[Item](decode: Callable[[bytes], Item], raw: bytes) -> Item:
 
 
 def to_fields(**values: object) -> dict[bytes, bytes]:
-    """Stream fields from Python values: strings as they are, the rest as JSON, None left out."""
+    """Stream fields from Python values: text, UUIDs and times bare, the rest as JSON, no None."""
     return {name.encode(): _to_bytes(value) for name, value in values.items() if value is not None}
 
 
@@ -282,6 +283,8 @@ def batched[Item](
 def _to_bytes(value: object) -> bytes:
     if isinstance(value, str):
         return value.encode("utf-8", "surrogatepass")
+    if isinstance(value, UUID | datetime):
+        return str(value).encode()
     return value if isinstance(value, bytes) else msgspec.json.encode(value)
 
 

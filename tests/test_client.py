@@ -2,12 +2,15 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
 from itertools import islice
+from uuid import UUID
 
 import pytest
 
 from streamnb.client import Client
 from streamnb.errors import InputError, InvalidEntryError
+from streamnb.events import parse_time
 from streamnb.storage.private import private_server
 
 
@@ -43,6 +46,13 @@ def test_submit_label_and_forget_go_round(site, client):
     assert [decision.entry for decision in decisions] == entries
     assert [decision.result for decision in decisions] == ["learned", "forgotten", "rejected"]
     assert (decisions[0].by, decisions[2].reason) == ("mei", "unknown_class")
+
+
+def test_a_uuid_and_a_datetime_are_sent_without_quotes(site, client):
+    post, posted = UUID(int=7), datetime(2026, 5, 1, 8, tzinfo=UTC)
+    client.submit("hello", id=post, time=posted)
+    [sent] = site.read("messages")
+    assert (sent["id"], parse_time(sent["time"])) == (str(post), posted.timestamp())
 
 
 def test_a_late_verdict_is_none_and_still_reaches_the_group(site, client):

@@ -84,11 +84,10 @@ class VerdictWriter:
 
     def start_keeping(self, batch: Answered) -> Callable[[], list[str]]:
         """Send messages that were answered over HTTP. The result waits, then gives entries."""
-        direct = list(map(pack_message, batch.messages))
-        wait = self._db.start(_COMMIT, direct=direct, entries=[], **self._records(batch))
+        wait = self._db.start(_COMMIT, entries=[], **self._records(batch, is_direct=True))
         return lambda: list(map(bytes.decode, wait()))
 
-    def _records(self, batch: Answered) -> dict[str, Any]:
+    def _records(self, batch: Answered, is_direct: bool = False) -> dict[str, Any]:
         """The arguments that the stream and HTTP share. Lua's rows count from 1."""
         messages, verdicts, review = batch.messages, batch.verdicts, self._db.settings.review
         private = np.array([message.private for message in messages])
@@ -104,6 +103,7 @@ class VerdictWriter:
         reasons = chain(verdicts.causes.items(), verdicts.findings.items())
         huge = {row: size for row, size in enumerate(batch.sizes, 1) if size >= HUGE_BYTES}
         return {
+            "direct": is_direct,
             "ids": [message.id for message in messages],
             "scores": _to_json(verdicts.scores.tolist())[1:-1].split(b","),
             "codes": codes,
@@ -112,7 +112,7 @@ class VerdictWriter:
             "packed": {
                 row: pack_message(messages[row - 1])
                 for row, code in enumerate(codes, 1)
-                if code in queued or row in drawn
+                if is_direct or code in queued or row in drawn
             },
             "drawn": drawn,
             "sample_size": SAMPLE_SIZE,

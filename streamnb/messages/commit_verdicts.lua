@@ -1,7 +1,7 @@
 #!lua flags=allow-oom
 -- Acknowledges a batch of messages, and gives a verdict to each that had none yet.
 -- args holds columns with a row for each message; `codes` index `kinds`, which hold what many
--- verdicts share. `direct` replaces `entries` for messages that came by HTTP: they are stored for
+-- verdicts share. `direct` messages came by HTTP, and have no entries yet: they are stored for
 -- lookup, and their caller already has the verdict.
 -- Returns their new entries, or else the rows, from 0, that were skipped.
 -- Keys: state, messages, direct, verdicts, decisions, dead, order, ledger, unverified
@@ -119,7 +119,7 @@ local function record(stale)
 end
 
 if args.direct then
-  for i, message in ipairs(args.direct) do entries[i] = call('XADD', key.direct, '*', 'message', message) end
+  for i, message in ipairs(args.packed) do entries[i] = call('XADD', key.direct, '*', 'message', message) end
   record(NONE)
   return entries
 end

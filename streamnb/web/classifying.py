@@ -24,7 +24,7 @@ Scoring = Batches[Question, VerdictOut]
 JsonAttrs = Annotated[Any, Meta(extra_json_schema={"type": ["object", "null"]})]
 
 
-class MessageFields(msgspec.Struct, gc=False):
+class MessageFields(msgspec.Struct, gc=False, omit_defaults=True):
     """What a message has, and a label may bring with it."""
 
     text: str | None = None
@@ -69,8 +69,8 @@ class Classifying:
         for first in range(0, len(given), _READ_AT_A_TIME):
             if first:
                 await asyncio.sleep(0)  # or a few long lists would keep /healthz waiting
-            part = given[first : first + _READ_AT_A_TIME]
-            questions += (read_question(_fields(each), salvage=given is body) for each in part)
+            part = msgspec.to_builtins(given[first : first + _READ_AT_A_TIME])
+            questions += [read_question(to_fields(**each), salvage=given is body) for each in part]
         verdicts = await self._scoring.join(questions)
         if explained:
             messages = [questions[row].message for row in explained]
@@ -92,7 +92,3 @@ def read_question(fields: Fields, *, salvage: bool) -> Question:
             raise
         # A copy, as the traceback would hold the whole request in a cycle.
         return Question(salvage_message(fields), size, InvalidEntryError(error.reason, str(error)))
-
-
-def _fields(given: MessageIn) -> Fields:
-    return to_fields(**msgspec.structs.asdict(given) | {"explain": None})

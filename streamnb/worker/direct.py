@@ -1,8 +1,9 @@
 """Verdicts for messages that are handed to the worker directly, rather than through the stream."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
+
+import msgspec
 
 from streamnb.engine.engine import Engine
 from streamnb.engine.verdicts import VerdictOut, Verdicts
@@ -16,8 +17,7 @@ from streamnb.worker.loop import Worker
 _EXPLAINED_AT_ONCE = 16  # short messages; they take a few milliseconds
 
 
-@dataclass(slots=True)
-class Question:
+class Question(msgspec.Struct):
     message: Message  # kept for labels and review if it has an id
     size: int  # bytes
     error: InvalidEntryError | None = None  # why it cannot be scored
