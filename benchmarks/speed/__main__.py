@@ -57,8 +57,14 @@ class Bench:
         for _ in range(TURNS):
             with new_site() as site:
                 loops.append(peers.pass_through(site, self.posts.traffic(MESSAGES)))
-        self.show_rate("Pass-through", median(loops))
-        for name, workload in (("Stream", self.posts), ("Plain stream", self.plain)):
+        rate, redis_us = np.median(loops, axis=0)
+        self.show_rate("Pass-through", rate)
+        show("Pass-through, CPU for a message", f"Redis {redis_us:.1f} µs")
+        for name, workload in (
+            ("Stream", self.posts),
+            ("Stream at 3% spam", self.posts.with_rare_spam(0.03)),
+            ("Plain stream", self.plain),
+        ):
             others = f"{name} of the other checkout"
             checkouts = ({others: self.other} if self.other else {}) | {name: THIS_CHECKOUT}
             for what, (rate, redis_us, worker_us) in _drain_in_turns(workload, checkouts):

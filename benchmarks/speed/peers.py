@@ -42,16 +42,17 @@ worker "controller" {{ bind_socket = "127.0.0.1:{learn}"; count = 1; secure_ip =
 """
 
 
-def pass_through(site: Site, messages: list[Row]) -> float:
-    """Messages a second for a loop that reads, writes a constant verdict and acknowledges."""
+def pass_through(site: Site, messages: list[Row]) -> tuple[float, float]:
+    """Messages a second, and Redis's µs for each, for a loop that gives a constant verdict."""
     db, source, sink = site.db, site.db.key["messages"], site.db.key["verdicts"]
     site.add("messages", messages)
     db.call("XGROUP", "CREATE", source, "loop", 0)
     script = db.call("SCRIPT", "LOAD", _PASS_THROUGH)
-    began = time.perf_counter()
+    redis, began = site.redis_cpu_seconds(), time.perf_counter()
     while read := db.call("XREADGROUP", "GROUP", "loop", "c", "COUNT", 512, "STREAMS", source, ">"):
         db.call("EVALSHA", script, 2, source, sink, *[entry for entry, _ in read[0][1]])
-    return len(messages) / (time.perf_counter() - began)
+    rate = len(messages) / (time.perf_counter() - began)
+    return rate, 1e6 * (site.redis_cpu_seconds() - redis) / len(messages)
 
 
 def vowpal_wabbit(python: Path, sms: Workload, count: int) -> float:

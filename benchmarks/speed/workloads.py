@@ -2,6 +2,7 @@
 
 import json
 import random
+from copy import copy
 from html import escape
 from itertools import cycle, islice
 from pathlib import Path
@@ -40,6 +41,13 @@ class Workload:
         """Every row has an author, and one in ten is HTML."""
         rng = random.Random(3)
         return Workload([_as_post(row, rng) for row in self.rows], shuffle=False)
+
+    def with_rare_spam(self, share: float) -> Workload:
+        """The same labels, and traffic of which only this share is spam."""
+        clean, spam = ([row for row in self.unseen if row["label"] == c] for c in ("ham", "spam"))
+        rows, thinned = clean + spam[: round(len(clean) * share / (1 - share))], copy(self)
+        thinned.unseen = random.Random(5).sample(rows, len(rows))
+        return thinned
 
     def huge(self, count: int, size: int) -> list[Row]:
         """Messages of `size` bytes, each a different stretch of all the texts end to end."""
