@@ -2,6 +2,9 @@
 
 Grams roll through a 64-bit state. Each character shifts it left by that character's share of the
 gram, so the oldest one falls off the end. A Han character takes the share of two letters.
+
+Where words end cannot be predicted, so the loops over glyphs compute with truth values instead of
+branching on them. They write a feature for every glyph, and move on from it only if it counts.
 """
 
 from collections.abc import Iterator
@@ -97,7 +100,7 @@ def _extract(
         last += 1
     room = _MOST_PER_GLYPH * (bounds[last] - bounds[first]) + _MOST_PER_MESSAGE * (last - first)
     room += _MOST_PER_MARK * (mark_bounds[last] - mark_bounds[first])
-    codes = np.empty(room, np.int64)
+    codes = np.empty(room, np.int64)  # one view's at a time
     slots = np.empty(room, np.int32)
     places = np.empty(room, np.int32)
     earlier = np.empty(room, np.int32)
@@ -107,23 +110,37 @@ def _extract(
     k = 0
     for row in range(first, last):
         text = glyphs[bounds[row] : min(bounds[row + 1], bounds[row] + limit)]
-        at = offsets[row - first]
-        at[WORDS] = k
-        at[PAIRS], at[LETTERS] = _words(text, codes, places, k)
-        at[GRAMS] = _letters(text, codes, places, at[LETTERS])
-        at[RAW] = _grams(text, codes, places, at[GRAMS])
-        at[SHAPE] = _raw(text, codes, places, at[RAW])
-        at[DETAILS] = _shape(text, codes, places, at[SHAPE])
-        k = _contacts(text, codes, places, _numbers(text, codes, places, at[DETAILS]))
-        k = _outline(text, disguises[row], codes, places, k)
-        own_marks = marks[mark_bounds[row] : mark_bounds[row + 1]]
-        k = at[VIEWS] = _marks(own_marks, len(text) + 1 + _DISGUISES, codes, places, k)
+        count = 0
         for view in range(VIEWS):
-            start, end = at[view], at[view + 1]
-            _hash(codes[start:end], view, bits, slots[start:end])
-            _link_repeats(slots[start:end], places[start:end], earlier[start:end], seen)
-        lengths[row - first] = len(text)
+            ends = places[k:]
+            if view == WORDS:
+                count = _words(text, codes, ends)
+            elif view == PAIRS:
+                count = _pairs(codes[len(text) + 1 :], places[k - count : k], codes, ends)
+            elif view == LETTERS:
+                count = _letters(text, codes, ends)
+            elif view == GRAMS:
+                count = _grams(text, codes, ends)
+            elif view == RAW:
+                count = _raw(text, codes, ends)
+            elif view == SHAPE:
+                count = _shape(text, codes, ends)
+            else:
+                count = _contacts(text, codes, ends, _numbers(text, codes, ends))
+                count = _outline(text, disguises[row], codes, ends, count)
+                own_marks = marks[mark_bounds[row] : mark_bounds[row + 1]]
+                count = _marks(own_marks, len(text) + 1 + _DISGUISES, codes, ends, count)
+            _hash(codes[:count], view, bits, slots[k:])
+            _link_repeats(slots[k : k + count], ends, earlier[k:], seen)
+            offsets[row - first, view] = k
+            k += count
+        offsets[row - first, VIEWS], lengths[row - first] = k, len(text)
     return slots[:k], places[:k], earlier[:k], offsets, lengths
+
+
+@subroutine
+def _either(condition: bool, first: int, second: int) -> int:
+    return second ^ ((first ^ second) & -condition)
 
 
 @subroutine
@@ -133,61 +150,66 @@ def _mix(state: int, value: int) -> int:
 
 
 @subroutine
-def _words(text: Glyphs, codes: Codes, places: Indices, first: int) -> tuple[int, int]:
-    """Stems, then pairs of whole words. A Han character or a symbol is a word by itself."""
-    whole = codes[first + 2 * len(text) :]  # borrowed from the views that come later
-    count = letters = word = 0
+def _words(text: Glyphs, codes: Codes, places: Indices) -> int:
+    """Stems, and after them the whole words. A Han character or a symbol is a word by itself."""
+    whole = codes[len(text) + 1 :]
+    count = letters = word = stem = 0
     for i in range(len(text)):
         kind = text[i]["kind"]
-        if kind != SPACE and (letters == 0 or not DIGIT <= kind <= UPPER):
-            places[first + count] = i
-            count, letters, word = count + 1, 0, 1
-        if kind != SPACE:
-            word = whole[count - 1] = _mix(word, text[i]["char"])
-            if letters < _STEM:
-                codes[first + count - 1] = word
-        letters = letters + 1 if DIGIT <= kind <= UPPER else 0
-    pairs = first + count
-    for i in range(count - 1):
-        codes[pairs + i] = _mix(wrapping_add(whole[i] << 1, whole[i]), whole[i + 1])
-        places[pairs + i] = places[first + i + 1]
-    return pairs, pairs + max(count - 1, 0)
+        is_letter = (kind >= DIGIT) & (kind <= UPPER)
+        starts = (kind != SPACE) & ((letters == 0) | (not is_letter))
+        places[np.uint64(count)] = i
+        count += starts
+        letters = (letters + 1) * is_letter
+        word = _mix(_either(starts, 1, word), text[i]["char"])
+        stem = _either(letters <= _STEM, word, stem)
+        where = np.uint64(count - (kind != SPACE))
+        codes[where], whole[where] = stem, word
+    return count
 
 
 @subroutine
-def _roll(state: int, value: int, shift: int, is_han: bool) -> int:
-    return (state << shift << (shift if is_han else 0)) ^ scramble(value)
+def _pairs(words: Codes, starts: Indices, codes: Codes, places: Indices) -> int:
+    for i in range(len(starts) - 1):
+        codes[i] = _mix(wrapping_add(words[i] << 1, words[i]), words[i + 1])
+        places[i] = starts[i + 1]
+    return max(len(starts) - 1, 0)
+
+
+@subroutine
+def _roll(state: int, value: int, shift: int, counts: bool, is_han: bool) -> int:
+    return (state << (shift * counts) << (shift * is_han)) ^ (scramble(value) & -counts)
 
 
 @subroutine
 def _heard(glyph: np.void) -> int:
     """Homophones are alike, and so are digits and spaces."""
-    if glyph["kind"] == DIGIT:
-        return _ZERO
-    return _BLANK if glyph["kind"] == SPACE else int(np.int64(glyph["sound"]))
+    sound = _either(glyph["kind"] == SPACE, _BLANK, glyph["sound"])
+    return _either(glyph["kind"] == DIGIT, _ZERO, sound)
 
 
 @subroutine
-def _letters(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+def _letters(text: Glyphs, codes: Codes, places: Indices) -> int:
     """Two letters or one syllable, read across any gaps."""
-    state = 0
+    state = k = 0
     for i in range(len(text)):
-        if text[i]["kind"] >= DIGIT:
-            state = _roll(state, _heard(text[i]), 32, text[i]["kind"] == HAN)
-            codes[k], places[k] = state, i
-            k += 1
+        counts = text[i]["kind"] >= DIGIT
+        state = _roll(state, _heard(text[i]), 32, counts, text[i]["kind"] == HAN)
+        codes[np.uint64(k)], places[np.uint64(k)] = state, i
+        k += counts
     return k
 
 
 @subroutine
-def _grams(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+def _grams(text: Glyphs, codes: Codes, places: Indices) -> int:
     """Four characters or two syllables."""
-    state = scramble(_BLANK)
+    state, k, follows_visible = scramble(_BLANK), 0, False
     for i in range(len(text)):
-        if text[i]["kind"] != SPACE or (i and text[i - 1]["kind"] != SPACE):
-            state = _roll(state, _heard(text[i]), 16, text[i]["kind"] == HAN)
-            codes[k], places[k] = state, i
-            k += 1
+        is_visible = text[i]["kind"] != SPACE
+        counts, follows_visible = is_visible | follows_visible, is_visible
+        state = _roll(state, _heard(text[i]), 16, counts, text[i]["kind"] == HAN)
+        codes[np.uint64(k)], places[np.uint64(k)] = state, i
+        k += counts
     return k
 
 
@@ -197,34 +219,34 @@ def _written(glyph: np.void) -> int:
 
 
 @subroutine
-def _raw(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+def _raw(text: Glyphs, codes: Codes, places: Indices) -> int:
     """Three characters of any width, with their case and their digits."""
     state = 0
     for i in range(len(text)):
-        state = _roll(state, _written(text[i]), 22, False)
-        codes[k + i], places[k + i] = state, i
-    return k + len(text)
+        state = _roll(state, _written(text[i]), 22, True, False)
+        codes[i], places[i] = state, i
+    return len(text)
 
 
 @subroutine
-def _shape(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+def _shape(text: Glyphs, codes: Codes, places: Indices) -> int:
     """Four kinds of character, runs cut to two: "Win £500" is "Aaa £00"."""
-    state = 0
+    state = k = 0
     last = before_last = -1
     for i in range(len(text)):
-        shape = text[i]["kind"] if text[i]["kind"] >= DIGIT else text[i]["char"] + 16
-        if shape != last or shape != before_last:
-            state = _roll(state, shape, 16, False)
-            codes[k], places[k] = state, i
-            k += 1
+        shape = _either(text[i]["kind"] >= DIGIT, text[i]["kind"], text[i]["char"] + 16)
+        counts = (shape != last) | (shape != before_last)
+        state = _roll(state, shape, 16, counts, False)
+        codes[np.uint64(k)], places[np.uint64(k)] = state, i
+        k += counts
         last, before_last = shape, last
     return k
 
 
 @subroutine
-def _numbers(text: Glyphs, codes: Codes, places: Indices, k: int) -> int:
+def _numbers(text: Glyphs, codes: Codes, places: Indices) -> int:
     """Each number's length, alone and with its first two digits."""
-    length = 0
+    length = k = 0
     for i in range(len(text)):
         length = length + 1 if text[i]["kind"] == DIGIT else 0
         if length and (i + 1 == len(text) or text[i + 1]["kind"] != DIGIT):
