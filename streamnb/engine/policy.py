@@ -54,11 +54,10 @@ class Policy:
 
     def _block_only_own_words(self, verdicts: Verdicts, batch: Batch, opinion: Scorer) -> None:
         """A quotation, pasted code or a single link can hold a post, but not block it."""
-        rows, own_words = batch.own_words(np.flatnonzero(verdicts.actions == BLOCK))
+        rows, quotes, own_words = batch.own_words(np.flatnonzero(verdicts.actions == BLOCK))
         if not rows:
             return
         probs, may_block = opinion(own_words)
-        quotes = [row in batch.posts and batch.posts[row].has_quotation for row in rows]
         probs[:, 0] /= np.where(quotes, 1, _LINK_ODDS)
         stands = self.choose(probs / probs.sum(axis=1, keepdims=True)) == BLOCK
         has_words = [bool(post.body.text or post.asides) for post in own_words.posts.values()]

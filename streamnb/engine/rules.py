@@ -13,7 +13,6 @@ from streamnb.text.batch import Batch
 from streamnb.text.escapes import decode
 from streamnb.text.fold import fold
 from streamnb.text.links import find_links, host_of, resolve, spelled_hosts
-from streamnb.text.markup import running_text
 from streamnb.text.terms import Terms
 from streamnb.text.words import read_lines
 
@@ -34,7 +33,7 @@ class Rules:
 
     def match(self, batch: Batch) -> Iterator[tuple[int, int, Cause]]:
         """The row, action and cause of each message that meets a rule. The first rule wins."""
-        rejoined = _rejoin(batch) if self._reads_text else {}
+        rejoined = batch.running_texts if self._reads_text else {}
         candidates = [(rule, rule.candidates(batch, rejoined)) for rule in self._rules]
         for row in sorted(set().union(*(rows for _, rows in candidates))):
             message = batch.messages[row]
@@ -100,15 +99,6 @@ class _Conditions:
         return bool(host)
 
 
-def _rejoin(batch: Batch) -> dict[int, str]:
-    """The running text of each post whose parts may cut a word in two."""
-    return {
-        row: running_text(batch.messages[row].text)
-        for row, post in batch.posts.items()
-        if post.addresses or post.has_quotation
-    }
-
-
 def _find_hosts(batch: Batch, row: int, rejoined: str) -> _Hosts:
     """In the source and in the display: a site may render less markup than is read here."""
     message, post = batch.messages[row], batch.posts.get(row)
@@ -116,7 +106,7 @@ def _find_hosts(batch: Batch, row: int, rejoined: str) -> _Hosts:
     plain, unglued = find_links(written)
     # Styles, `srcset` and tags too broken to be read here can all lead somewhere.
     shown = _NO_SCHEME.sub("http:", decode(written))
-    if not post and shown == written:
+    if not (post or rejoined) and shown == written:
         return _Hosts(plain, spelled_hosts(written), unglued)
     if post:
         parts = (part.text for part in post.parts)

@@ -1,5 +1,6 @@
 """Messages that are scored or learned together, with what is derived from them just once."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import compress
@@ -14,8 +15,10 @@ from streamnb.text.features import Marks, pack_marks
 from streamnb.text.fold import Folded
 from streamnb.text.hints import find_hints
 from streamnb.text.markup import PROFILE, display
+from streamnb.text.own_words import may_quote, own_words
 from streamnb.text.post import Part, Post, build_post
 from streamnb.text.respelling import read
+from streamnb.text.running_text import running_text
 from streamnb.text.sketch import Sketches, sketch
 
 
@@ -84,6 +87,14 @@ class Batch:
         folded = read([part.text for part in parts])
         return Asides(np.array(rows), parts, folded, sketch(folded))
 
+    @cached_property
+    def running_texts(self) -> dict[int, str]:
+        """By row, for the texts in which a link, code or a stray tag may cut a word in two."""
+        rows = {row for row, post in self.posts.items() if post.addresses or post.has_quotation}
+        if self.markup:
+            rows.update(row for row, body in enumerate(self.bodies) if "<" in body)
+        return {row: running_text(self.messages[row].text) for row in rows}
+
     def select(self, rows: Sequence[int]) -> Batch:
         if len(rows) == len(self):
             return self  # with the folding that it has already done
@@ -99,26 +110,27 @@ class Batch:
             posts[row] = Post(Part("\n".join(filter(None, texts))), [], post.marks, [])
         return self._of(posts)
 
-    def own_words(self, rows: NDArray[np.int64]) -> tuple[list[int], Batch]:
-        """Those of the rows that have a quotation, code or a lone link, and each without them."""
-        links = dict(zip(rows.tolist(), lone_links(self.folded, rows).tolist(), strict=True))
+    def own_words(self, rows: NDArray[np.int64]) -> tuple[list[int], list[bool], Batch]:
+        """The rows that quote or have a lone link, which of them quote, and each without those."""
         posts: dict[int, Post | None] = {}
-        for row, link in links.items():
-            if post := self.posts.get(row):
-                body, *asides = map(
-                    _own_words, post.parts, [link, *self._links_in_asides(row)], strict=True
-                )
-                if [body, *asides] != post.parts:
-                    posts[row] = Post(body, [part for part in asides if part.text], post.marks, [])
-            elif link[1]:
-                posts[row] = Post(_own_words(Part(self.messages[row].text), link), [], [], [])
-        return list(posts), self._of(posts)
+        quoting = []
+        for row, link in zip(rows.tolist(), lone_links(self.folded, rows), strict=True):
+            if link[1] or row in self.posts or may_quote(self.bodies[row]):
+                post = self.post(row)
+                links = [link, *self._links_in_asides[row]] if post.asides else [link]
+                own, quotes = own_words(post, links)
+                if own:
+                    posts[row] = own
+                    quoting.append(quotes)
+        return list(posts), quoting, self._of(posts)
 
-    def _links_in_asides(self, row: int) -> list[list[int]]:
-        if not (self.asides and row in self.posts and self.posts[row].asides):
-            return []
-        own = np.arange(*self.asides.rows.searchsorted((row, row + 1)))
-        links: list[list[int]] = lone_links(self.asides.folded, own).tolist()
+    @cached_property
+    def _links_in_asides(self) -> dict[int, list[list[int]]]:
+        assert self.asides
+        rows, links = self.asides.rows, defaultdict(list)
+        spans = lone_links(self.asides.folded, np.arange(len(rows)))
+        for row, span in zip(rows.tolist(), spans, strict=True):
+            links[row].append(span)
         return links
 
     def bylines(self, rows: Sequence[int]) -> Batch:
@@ -134,10 +146,3 @@ class Batch:
         batch = Batch([self.messages[row] for row in posts], markup=self.markup)
         batch.posts = {row: post for row, post in enumerate(posts.values()) if post}
         return batch
-
-
-def _own_words(part: Part, link: list[int]) -> Part:
-    if part.is_quoted:
-        return Part("")
-    start, end = link
-    return Part((part.text[:start] + part.text[end:]).strip(), part.field) if end else part

@@ -33,11 +33,12 @@ def mark_contacts(folded: Folded) -> None:
     _mark(folded.glyphs, folded.bounds, _backwards(_HANDLE_CUES), _backwards(_ENDINGS))
 
 
-def lone_links(folded: Folded, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-    """(rows, 2): the span of each text's link, or zeros unless it has exactly one."""
+def lone_links(folded: Folded, rows: NDArray[np.int64]) -> list[list[int]]:
+    """The span of each text's link, or zeros unless it has exactly one."""
     spans = np.zeros((len(rows), 2), np.int64)
     _find_lone_links(folded.glyphs, folded.bounds, rows, spans)
-    return spans
+    links: list[list[int]] = spans.tolist()
+    return links
 
 
 @kernel

@@ -49,26 +49,14 @@ class Display(msgspec.Struct, gc=False):
 
 def display(source: str, kinds: int = hints.ANY) -> Display | None:
     """None if the source is displayed as it stands. It has no markup of other `kinds`."""
-    if found := _find_tags(source, kinds):
+    if found := find_tags(source, kinds):
         return _Renderer(source).render(found)
     text = decode(source)
     return Display([(text, 0, len(source))]) if text != source else None
 
 
-def running_text(source: str) -> str:
-    """All that is displayed, in its order, so that a link or code inside a word leaves it whole."""
-    texts, read_to = [], 0
-    for tag in _find_tags(source, hints.ANY):
-        texts.append(decode(source[read_to : tag.start]))
-        if tag.effect == tags.REPLACE:
-            texts.append(tag.value)
-        elif tag.effect in (tags.BREAK, tags.OPEN_QUOTE) and tag.value not in ("q", "span"):
-            texts.append("\n")
-        read_to = max(read_to, tag.end)
-    return "".join(texts) + decode(source[read_to:])
-
-
-def _find_tags(source: str, kinds: int) -> list[Tag]:
+def find_tags(source: str, kinds: int = hints.ANY) -> list[Tag]:
+    """In the order in which they start."""
     found: list[Tag] = []
     if kinds & hints.MARKDOWN:
         found += markdown_tags(source)

@@ -83,6 +83,31 @@ def test_a_quotation_or_code_holds_a_post_and_only_its_own_words_block_it(engine
     assert verdict(engine, f"{template.format(CLEAN)}\n\n{SPAM}")[0] == "block"
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        *['"{}"', "you and “{}”", "'{}, don't you' and", "「{}」", '"{} "for" the"', "«{}»"],
+        '<div class="smallfont">Quote:</div><table><tr><td class="alt2">{}</td></tr></table>',
+        "<div>Originally Posted by <strong>ann</strong></div><div><i>{}</i></div>",
+        "<fieldset><legend>引用</legend><div>{}</div></fieldset>",
+        *["ann wrote:\n{}", "-----Original Message-----\n{}", "//@ann:{}"],
+        "【 在 ann 的大作中提到: 】\n: {}",
+    ],
+)
+def test_a_quotation_that_only_its_marks_or_its_heading_show_is_held(engine, template):
+    verdicts = engine.judge([Message(template.format(f"{SPAM} {SPAM}"))])
+    assert verdicts.scores[0] > 0.98
+    assert (ACTIONS[verdicts.actions[0]], verdicts.causes[0]) == ("review", Cause("quotation"))
+    assert (
+        verdict(engine, f"{SPAM} {SPAM}\n{template.format('for you and the train')}")[0] == "block"
+    )
+
+
+def test_a_quoted_word_and_an_apostrophe_quote_nothing(engine):
+    for text in (" ".join(f'"{word}"' for word in SPAM.split()), f"you're {SPAM} winners' prize"):
+        assert verdict(engine, text)[0] == "block"
+
+
 def test_one_link_holds_a_post_and_only_its_words_block_it(engine):
     for fields in ({"text": LINK}, {"text": f"for lunch {LINK}"}, {"text": "", "title": LINK}):
         assert score(engine, **fields) > 0.98

@@ -387,6 +387,30 @@ def test_code_or_a_link_inside_a_word_or_a_host_hides_neither(split):
     assert not matches(rule, Message(f"{split.format('cas')} {split.format('ino')}"))
 
 
+@pytest.mark.parametrize(
+    "tag",
+    [
+        *["<x>", "</x>", "<X-y/>", "<x free prize>", "<b oops>", '<x a=">" b>', "<x<y>"],
+        *["<?x>", "<!x>", "</ >", "<x><b></b><y>", "<x\n>"],
+    ],
+)
+def test_a_stray_tag_inside_a_word_or_a_host_hides_neither(tag):
+    rule = Rule("block", words=("casino", "代开发票"))
+    for template in ("{}", "<p>{}</p>", "> {}"):
+        assert matches(rule, Message(template.format(f"cas{tag}ino")))
+    assert matches(rule, Message(f"代{tag}开发票"))
+    assert applies("block", "evil.test", f"ev{tag}il.test")
+    assert not matches(rule, Message(f"cas{tag} ino"))
+
+
+def test_what_only_resembles_a_tag_neither_hides_nor_makes_a_word():
+    rule = Rule("block", words=("casino", "free money"))
+    for text in ("if a<b then cas<x>ino", "a<b cas`i`no c>d", "<the casino>"):
+        assert matches(rule, Message(text))
+    for text in ("cas&lt;x&gt;ino", "cas<p oops>ino", "cas<3>ino", "money <x> is free"):
+        assert not matches(rule, Message(text))
+
+
 def test_a_models_number_is_no_disguise():
     rule = Rule("block", words=("ass", "asses", "casino", "sex"))
     for text in ("Galaxy A55", "flight A5535", "53X"):

@@ -7,13 +7,14 @@ from hypothesis import strategies as st
 from streamnb.events import MAX_TEXT_BYTES, Message
 from streamnb.text.batch import Batch
 from streamnb.text.escapes import decode, origins
+from streamnb.text.hints import find_hints
 from streamnb.text.markup import IMAGE, MENTION, PROFILE, display
 
 FRAGMENTS = [
     *["<p>", "</p>", "<b>", "<br>", "<a href='//a.cn'>", "</a>", "<img alt='x y'>", "<!--", "-->"],
     *["<blockquote>", "</blockquote>", "<x-y>", "</x-y>", "[quote]", "[/quote]", "[url=", "[/url]"],
     *["[img]", "[/img]", "[", "]", "](", ")", "![", "]: ", "**", "_", "`", "```", "\\", "|", "- "],
-    *["*", "~~", "# ", "1. ", "+ ", "=", "\t"],
+    *["*", "~~", "# ", "1. ", "+ ", "=", "\t", "&gt;"],
     *["> ", "\n", "\n\n", "\r", " ", "    ", "&amp;", "&#x4e2d;", "&#1;", "@", "a", "中", "\ud800"],
 ]
 markup = st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join)
@@ -127,7 +128,7 @@ def test_markup_hides_nothing(template, words):
 @given(markup)
 def test_every_displayed_character_points_into_the_source(source):
     batch = Batch([Message(source)])
-    assert bool(batch.posts) == bool(display(source)), "the hints let it through"
+    assert display(source, find_hints([source]).get(0, 0)) == display(source), "hints miss nothing"
     for part in batch.post(0).parts:
         if part.pieces:
             spans = origins(source, part.pieces)
