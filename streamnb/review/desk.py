@@ -33,12 +33,13 @@ class PastLabel(msgspec.Struct):
     entry: str
 
 
-class Found(msgspec.Struct):
+class Found(msgspec.Struct, omit_defaults=True):
     """An id's edits and labels, newest first. A private message has no rows."""
 
     rows: list[Row]
     labels: list[PastLabel]
     private: bool
+    stamp: str = ""  # as in Post
 
 
 class Review:
@@ -90,7 +91,7 @@ class Review:
         fetch_messages(self._db, edits)
         labels = [PastLabel(act.label, act.by, act.at, act.entry) for act in standing.acts]
         if standing.is_hidden:
-            return Found([], labels, private=True)
+            return Found([], labels, private=True, stamp=standing.stamp)
         by_entry = {edit.entry: edit for edit in edits if edit.message}
         for act in standing.acts:
             if act is standing.last_act_on(act.entry):
@@ -98,7 +99,7 @@ class Review:
         versions = list(by_entry.values())
         audit = bool(versions) and is_blind(standing, versions, versions[0].entry)
         rows = [Candidate([[edit]], audit=audit) for edit in versions]
-        return Found(show(self._judge, rows), labels, private=False)
+        return Found(show(self._judge, rows), labels, private=False, stamp=standing.stamp)
 
     def _offer(self, audited: list[Edit], passed_over: set[str]) -> list[Candidate]:
         held, published = self._read("review", passed_over), self._read("flagged", passed_over)

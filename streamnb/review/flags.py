@@ -1,21 +1,29 @@
 """Flags bring a message to a moderator whatever its verdict: readers' reports, or a spam label."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from hashlib import sha1
 from itertools import chain, zip_longest
+from typing import Any, NamedTuple
 
 from streamnb.messages.lookup import Edit, read_item
-from streamnb.review import queue
 from streamnb.review.showing import Candidate
 from streamnb.review.standing import Standing, read_label_ids, read_standings
 from streamnb.review.triage import fold_copies, fold_together
 from streamnb.storage.database import Database
 from streamnb.storage.scripts import Script
 
-_FLAG = Script("review/flag")
+_FLAG, _UNFLAG = Script("review/flag"), Script("review/unflag")
 
 # Given where an id stands, and its item if it is queued: the edit with its flag, or None.
 type Flagging = Callable[[Standing, Edit | None], Edit | None]
+
+
+class Flags(NamedTuple):
+    """A flagged item, without its message."""
+
+    entry: str
+    notes: dict[str, Any]
 
 
 def flag(db: Database, ids: Sequence[str], flagged: Flagging) -> None:
@@ -32,6 +40,24 @@ def flag(db: Database, ids: Sequence[str], flagged: Flagging) -> None:
             return
         changed = db.run(_FLAG, changes=changes, queue_limit=db.settings.review.max_items)
         ids = list(map(bytes.decode, changed))
+
+
+def read_flags(db: Database, ids: Sequence[str]) -> dict[str, Flags]:
+    queued = map(read_item, filter(None, db.hash_values("queue", ids)))
+    return {e.fetched.id: Flags(e.entry, e.issued.notes) for e in queued if e.issued.is_flagged}
+
+
+def restore_flags(db: Database, flags: Mapping[str, Flags]) -> None:
+    """For items that a label took out of the queue. A later edit keeps its place there."""
+
+    def as_before(standing: Standing, queued: Edit | None) -> Edit | None:
+        entry, notes = flags[standing.id]
+        edit, act = standing.edits.named(entry), standing.last_act_on(entry)
+        if not (edit and act):
+            return None
+        return replace(edit, message=edit.message or act.message(standing.id)).noting(**notes)
+
+    flag(db, list(flags), as_before)
 
 
 def flagged_rows(db: Database, published: list[Edit], waiting: list[Edit]) -> list[Candidate]:
@@ -51,7 +77,7 @@ def flagged_rows(db: Database, published: list[Edit], waiting: list[Edit]) -> li
         if seq in standing:
             rows += _rows_of_one_label(edits, are_copies)
         else:  # the label was taken back or changed
-            queue.unflag(db, {edit.fetched.id: seq for edit in edits})
+            db.run(_UNFLAG, sources={edit.fetched.id: seq for edit in edits})
     return rows
 
 

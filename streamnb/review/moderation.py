@@ -7,8 +7,9 @@ import msgspec
 from streamnb.errors import InvalidEntryError
 from streamnb.events import Decision, Fields, to_fields
 from streamnb.labels.ledger import Act
-from streamnb.review import doubts, queue
-from streamnb.review.queue import Receipt
+from streamnb.review import doubts
+from streamnb.review.flags import read_flags, restore_flags
+from streamnb.review.receipts import Receipt, delete_receipt, read_receipt, save_receipt
 from streamnb.review.rows import Item
 from streamnb.review.standing import Standing, read_live_standings
 from streamnb.storage.database import Database
@@ -39,7 +40,7 @@ def label_items(
     entries = {item.id: item.entry for item in items}
     standings = read_live_standings(db, entries)
     replaced = {i: _replaced(each, by, label, seen.get(i)) for i, each in standings.items()}
-    undo_id = queue.save_receipt(db, Receipt(by, label, replaced))
+    undo_id = save_receipt(db, Receipt(by, label, replaced, read_flags(db, list(entries))))
     doubts.confirm(db, [item_id for item_id, act in replaced.items() if act and label])
     labels = [_label(standings[item_id], entry, label, by) for item_id, entry in entries.items()]
     return Labelled(decide_labels(db, labels), undo_id)
@@ -47,31 +48,42 @@ def label_items(
 
 def undo(db: Database, by: str, undo_id: str) -> list[Decision]:
     """Put labels and queue items back as they were, except where someone has labelled since."""
-    receipt = queue.read_receipt(db, undo_id)
+    receipt = read_receipt(db, undo_id)
     if receipt is None or receipt.by != by:
         raise InvalidEntryError("cannot_undo", "it is too old, already undone, or not yours")
     untouched = {
         item_id: receipt.replaced[item_id]
         for item_id, standing in read_live_standings(db, receipt.replaced).items()
-        if standing.ruling[:2] == (receipt.label, by)
+        if _says(standing.ruling, receipt.label, by)
     }
     if not untouched:
         raise InvalidEntryError("cannot_undo", "the label has changed since")
     doubts.unconfirm(db, list(untouched))
     decisions = decide_labels(db, [_restore(i, act, by) for i, act in untouched.items()])
-    queue.delete_receipt(db, undo_id)
+    restore_flags(db, {i: flags for i, flags in receipt.flags.items() if i in untouched})
+    delete_receipt(db, undo_id)
     return decisions
 
 
 def _replaced(standing: Standing, by: str, label: str | None, seen: str | None) -> Act | None:
     """The label that this one replaces. Raises if the moderator has not seen how things stand."""
-    acts = standing.acts
+    act: Act | None = standing.ruling
     if seen is not None and seen != standing.stamp:
-        # The reply to an earlier try may have been lost.
-        if standing.ruling[:2] != (label, by) or seen.partition(" ")[0] != standing.latest_entry:
+        # This may be a second try, after the reply to the first was lost.
+        is_edited = seen.partition(" ")[0] != standing.latest_entry
+        if is_edited or not _says(standing.ruling, label, by):
             raise InvalidEntryError("changed", f"{standing.id} has been edited or labelled since")
-        acts = acts[1:] if acts and (acts[0].label, acts[0].by) == (label, by) else acts
-    return acts[0] if acts and acts[0].label else None
+        before = (
+            act
+            for act in standing.history
+            if not _says(act, label, by) or standing.stamp_under(act) == seen
+        )
+        act = next(before, None)
+    return act if act and act.label else None
+
+
+def _says(act: Act, label: str | None, by: str) -> bool:
+    return (act.label, act.by) == (label, by)
 
 
 def _label(standing: Standing, entry: str, label: str | None, by: str) -> Fields:

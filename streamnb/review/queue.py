@@ -1,17 +1,15 @@
-"""The review queue as moderators use it: reading it, claiming from it, and undoing."""
+"""The review queue as moderators use it: reading it, and claiming from it."""
 
 from collections.abc import Sequence
 
 import msgspec
 
-from streamnb.labels.ledger import Act, encode
 from streamnb.messages.lookup import Edit, read_item
 from streamnb.storage.database import Database
 from streamnb.storage.scripts import Script
 
 _READ, _CLAIM = Script("review/read_stored"), Script("review/claim_rows")
-_OFFER, _SAVE_UNDO = Script("review/offer"), Script("review/save_undo")
-_HIDE, _UNFLAG = Script("review/hide"), Script("review/unflag")
+_OFFER, _HIDE = Script("review/offer"), Script("review/hide")
 
 type Place = tuple[int, str]  # when an id joined its queue, in ms, and the id
 
@@ -20,14 +18,6 @@ _LOOK_ITEMS = 5000
 _LOOK_BYTES = 2 * 2**20
 
 _decode_claim = msgspec.msgpack.Decoder(tuple[float, list[str]]).decode
-
-
-class Receipt(msgspec.Struct, array_like=True):
-    """What one act of a moderator changed."""
-
-    by: str
-    label: str | None
-    replaced: dict[str, Act | None]  # for each id, the label that it had
 
 
 def list_queue(db: Database, queue: str, start: Place | None = None) -> list[Place]:
@@ -62,10 +52,6 @@ def hide(db: Database, private_ids: Sequence[str]) -> None:
         db.run(_HIDE, ids=private_ids, queue_limit=db.settings.review.max_items)
 
 
-def unflag(db: Database, sources: dict[str, int]) -> None:
-    db.run(_UNFLAG, sources=sources)
-
-
 def claimed_by_others(db: Database, holder: str) -> set[str]:
     (seconds, micros), flat = db.pipeline([("TIME",), ("HGETALL", db.key["claims"])])
     now = 1000 * int(seconds) + int(micros) // 1000
@@ -84,18 +70,3 @@ def claim_rows(db: Database, holder: str, rows: Sequence[Sequence[str]], count: 
 def record_offers(db: Database, edits: Sequence[Edit]) -> None:
     """So that a label finds each one's message, and the chance that it had of being chosen."""
     db.run(_OFFER, items={edit.fetched.id: edit.as_item() for edit in edits})
-
-
-def save_receipt(db: Database, receipt: Receipt) -> str:
-    receipt_id: str = db.run(_SAVE_UNDO, receipt=encode(receipt)).decode()
-    return receipt_id
-
-
-def read_receipt(db: Database, receipt_id: str) -> Receipt | None:
-    for _, (_, stored) in db.call("XRANGE", db.key["undo"], receipt_id, receipt_id):
-        return msgspec.msgpack.decode(stored, type=Receipt)
-    return None
-
-
-def delete_receipt(db: Database, receipt_id: str) -> None:
-    db.call("XDEL", db.key["undo"], receipt_id)

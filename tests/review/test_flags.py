@@ -111,6 +111,19 @@ def test_reports_bring_a_clean_label_back_only_once(site, open_desks):
     assert [row["variants"][0]["text"] for row in hand(mei)] == ["now with casino links"]
 
 
+@pytest.mark.parametrize("earlier", [None, "ham"])
+@pytest.mark.parametrize("is_handed_out", [False, True])
+def test_undo_returns_a_message_with_its_reports(site, open_desks, earlier, is_handed_out):
+    mei, _ = open_desks()
+    publish(site, {"id": "a", "text": "hello"})
+    if earlier:
+        site.label({"id": "a", "label": earlier})
+    report(site, "a", "ann", "bo")
+    (row,) = hand(mei) if is_handed_out else mei.review("find", id="a")["rows"]
+    mei.review("undo", undo=label(mei, row, "spam")["undo"])
+    assert [(*ids(row), row["reports"]) for row in hand(mei)] == [("a", 2)]
+
+
 def test_a_report_waits_for_its_message_and_names_its_edit(site, open_desks):
     mei, _ = open_desks()
     mei.post("/v1/reports", {"id": "late"})

@@ -3,6 +3,8 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from streamnb.review import moderation
 from streamnb.storage.lease import LEDGER, holding
 from tests.review.support import hand, ids, items, label, posts, standing, unrelated
@@ -225,6 +227,21 @@ def test_a_label_that_is_still_queued_can_be_undone(site, open_desks, monkeypatc
         mei.review("undo", undo=reply["undo"])
     site.wait_settled()
     assert (site.ledger(), ids(*hand(mei))) == ({}, ["a"])
+
+
+@pytest.mark.parametrize("own", [{}, {"text": "hello again"}], ids=["bare", "with text"])
+def test_undo_restores_a_label_that_was_still_queued(site, open_desks, monkeypatch, own):
+    mei, _ = open_desks()
+    hold(site, {"id": "a", "text": "hello"})
+    (row,) = hand(mei)
+    monkeypatch.setattr(moderation, "_PATIENCE_SECONDS", 0)
+    with holding(site.database(), LEDGER):
+        site.add("labels", {"id": "a", "label": "ham", "by": "ana", **own})
+        undo = label(mei, row, "spam")["undo"]
+    site.wait_settled()
+    mei.review("undo", undo=undo)
+    site.wait_settled()
+    assert standing(site, "a") == ("ham", "ana", own.get("text", "hello"))
 
 
 def test_a_row_gives_the_reason_that_was_issued(site, open_desks):
