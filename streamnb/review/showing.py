@@ -117,16 +117,17 @@ def _variant(db: Database, edits: Sequence[Edit], standings: dict[str, Standing]
     )
 
 
-def _post(db: Database, standing: Standing, entry: str, issued: Issued | None = None) -> Post:
+def _post(db: Database, standing: Standing, entry: str, shown: Issued | None = None) -> Post:
+    """`shown` is the verdict as the post's row has it, which says whether that row is an audit."""
     label = standing.label_on(entry)
-    state = _state(standing, entry, db.settings.model.classes[0], issued)
+    state = _state(standing, entry, db.settings.model.classes[0], shown)
     by = standing.ruling.by if label else ""
     return Post(standing.id, entry, standing.stamp, state, label, by)
 
 
-def _state(standing: Standing, entry: str, clean: str, issued: Issued | None) -> State | None:
+def _state(standing: Standing, entry: str, clean: str, shown: Issued | None) -> State | None:
     known = standing.edits.named(entry)
-    issued = known.issued if known else issued
+    issued = known.issued if known else shown
     if standing.is_private:
         return "private"
     if standing.edits.has_later_than(entry):
@@ -135,7 +136,7 @@ def _state(standing: Standing, entry: str, clean: str, issued: Issued | None) ->
         return None
     if label := standing.label_on(entry):
         return "published" if label == clean else "removed"
-    if issued is None or issued.audit:
+    if issued is None or (shown or issued).audit:
         return None
     return "published" if issued.is_published else "held" if issued.is_held else "blocked"
 

@@ -161,6 +161,13 @@ def test_audit_rows_have_fixed_places_among_the_others(site, open_desks):
     assert [place for place, row in enumerate(hand(mei), 1) if row.get("audit")] == [5, 10]
 
 
+def test_a_blocked_message_says_so_though_it_was_drawn_for_an_audit(site, open_desks):
+    mei, _ = open_desks("audit_share = 1e-9")
+    hold(site, *unrelated(3), author="banned")
+    assert any(row.get("audit") for row in hand(mei))
+    assert [post.get("state") for post in posts(*mei.review("blocked")["rows"])] == ["blocked"] * 3
+
+
 def test_a_private_message_is_scored_and_never_shown(site, open_desks):
     mei, _ = open_desks("audit_share = 1")
     secret = {"text": "my secret", "private": 1, "author": "banned"}
