@@ -4,6 +4,7 @@ import json
 import re
 import shutil
 import threading
+from contextlib import contextmanager
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from typing import get_args
@@ -17,10 +18,11 @@ from streamnb.events import REASONS
 from streamnb.models.adaptive.explanation import _SIGNALS
 from streamnb.review.rows import State
 from streamnb.storage.keys import QUEUES
+from tests.review.support import unrelated
 from tests.support.http import RULES, TOKENS, WITH_TOKENS, hold
 from tests.support.servers import free_port, wait_until
 from tests.support.site import Site
-from tests.support.traffic import as_messages, make_rows
+from tests.support.traffic import make_rows
 
 SETTINGS = f"[model]\nstarter = false\n[review]\naudit_share = 0\nclaim_seconds = 3\n{RULES}"
 SELECTED = '.row[aria-current="true"]'
@@ -119,8 +121,34 @@ def search(page, query):
     page.keyboard.press("Enter")
 
 
-def unrelated(count, prefix):
-    return as_messages(make_rows(count, prefix=prefix))
+def meaningless(count, prefix):
+    """However these are labelled, the shared model learns nothing that another test relies on."""
+    return [{"id": f"{prefix}{n}", "text": f"{prefix} {chr(97 + n) * 20}"} for n in range(count)]
+
+
+@contextmanager
+def delaying(page, operation):
+    """Calls wait until the block ends. Yields what waits for one to be made."""
+    routes, is_over = [], False
+    page.route(
+        f"**/{operation}", lambda route: route.fallback() if is_over else routes.append(route)
+    )
+    yield lambda: wait_until(lambda: page.wait_for_timeout(1) or routes)
+    is_over = True
+    for route in routes:
+        route.fallback()
+
+
+@contextmanager
+def losing_replies(page, operation):
+    """The worker does as it is asked, and the page never hears so."""
+    is_over = False
+    page.route(
+        f"**/{operation}",
+        lambda route: route.fallback() if is_over else route.fetch() and route.abort(),
+    )
+    yield
+    is_over = True
 
 
 def test_a_new_site_is_told_what_to_do_and_keys_label_skip_and_undo(site, visit):
@@ -247,12 +275,142 @@ def test_labels_given_during_a_restart_are_sent_afterwards(forum, visit):
     says(page, "Labelled 1 message")
     forum.workers.pop().stop()
     press(page, "22")
-    says(page, "2 labels will be sent when it is back")
+    says(page, "2 changes will be sent when it is back")
     press(page, "u")
     expect(page.locator(".id")).to_have_text(third)
     forum.start_worker()
-    says(page, "Labelled 1 message spam")
+    says(page, "Undone")
     assert forum.labels_of("restart") == {first: "ham", second: "spam"}
+
+
+def test_a_row_does_not_come_again_while_its_label_is_on_its_way(forum, visit):
+    hold(forum, *meaningless(2, "twice"))
+    page = visit(forum)
+    read(page, 2)
+    with delaying(page, "summary") as wait_for_call:
+        press(page, "1")
+        wait_for_call()
+        press(page, "2")
+    expect(page.locator("#empty")).to_have_text("Nothing is waiting.")
+    assert sorted(forum.labels_of("twice").values()) == ["ham", "spam"]
+
+
+def test_undo_works_though_replies_are_lost(forum, visit):
+    hold(forum, {"id": "unheard", "text": "hello"})
+    page = visit(forum)
+    read(page, 1)
+    with losing_replies(page, "label"):
+        press(page, "2")
+        says(page, "will be sent when it is back")
+        press(page, "u")
+    says(page, "Undone")
+    assert forum.labels_of("unheard") == {}
+    press(page, "2")
+    says(page, "Labelled 1 message")
+    with losing_replies(page, "undo"):
+        press(page, "u")
+        says(page, "keep this tab open")
+    says(page, "Undone")
+    expect(page.locator(".row .notice")).to_have_count(0)
+    assert (forum.labels_of("unheard"), shown_ids(page)) == ({}, ["unheard"])
+
+
+def test_a_slow_undo_neither_drops_a_key_nor_moves_the_selection(forum, visit):
+    hold(forum, *meaningless(3, "slow"))
+    page = visit(forum)
+    read(page, 3)
+    first, second, _ = shown_ids(page)
+    press(page, "1")
+    says(page, "Labelled 1 message")
+    with delaying(page, "undo"):
+        press(page, "u2")
+    says(page, "Labelled 1 message spam")
+    with delaying(page, "undo"):
+        press(page, "uj")
+    says(page, "Undone")
+    press(page, "1")
+    wait_until(lambda: page.wait_for_timeout(1) or forum.labels_of("slow") == {second: "ham"})
+    results = [each["result"] for each in forum.read("decisions") if each["id"] == first]
+    assert results == ["learned", "forgotten"] * 2
+
+
+def test_an_earlier_labels_news_does_not_hide_that_a_key_was_refused(forum, visit):
+    hold(forum, *meaningless(2, "news"))
+    page = visit(forum)
+    read(page, 2)
+    with delaying(page, "label"):
+        press(page, "1x1")
+    expect(page.locator("[data-tab=review] b")).to_have_text("1")
+    says(page, "nothing in this row is ticked")
+
+
+def test_a_fault_in_drawing_loses_no_label(forum, visit):
+    hold(forum, *meaningless(2, "drawing"))
+    page = visit(forum)
+    read(page, 2)
+    page.evaluate("onerror = () => true; document.querySelector('#undo').remove()")
+    press(page, "12")
+    wait_until(lambda: len(forum.labels_of("drawing")) == 2)
+
+
+def test_what_was_only_scrolled_past_has_not_been_seen(forum, visit):
+    hold(forum, *({"id": f"past{n}", "text": f"{OFFER} 555 01{n:02}"} for n in range(12)))
+    page = visit(forum, viewport=PHONE)
+    read(page, 1)
+    page.evaluate("""() => {
+        for (const text of document.querySelectorAll(".content")) {
+            text.scrollIntoView();
+            dispatchEvent(new Event("scroll"));
+        }
+    }""")
+    read(page)
+    press(page, "2")
+    says(page, "you had not seen all of it")
+
+
+def test_ticking_one_copy_ticks_no_other(forum, visit):
+    hold(forum, {"id": "alike", "text": "thank you"})
+    page = visit(forum)
+    read(page, 1)
+    press(page, "x")
+    with delaying(page, "next"):
+        press(page, "n")
+        hold(forum, *({"id": f"alike{n}", "text": "thank you"} for n in range(3)))
+    page.get_by_text("3 copies, 0 ticked").click()
+    page.get_by_label("alike1").check()
+    read(page)
+    press(page, "2")
+    says(page, "Labelled")
+    assert forum.labels_of("alike") == {"alike1": "spam"}
+
+
+def test_a_search_keeps_its_rows_and_says_why_a_key_did_nothing(forum, visit):
+    hold(forum, *({"id": "kept", "text": text} for text in ("one edit", "another")))
+    page = visit(forum)
+    search(page, "kept")
+    read(page, 2)
+    press(page, "nn")
+    expect(page.locator(f"{SELECTED} .text")).to_have_text("one edit")
+    with delaying(page, "label"):
+        press(page, "12")
+        says(page, "still being sent")
+    expect(page.locator("#history li")).to_have_count(1)
+    press(page, "u")
+    says(page, "Undone")
+    expect(page.locator("#history li")).to_have_count(2)
+    expect(page.locator(".row .notice")).to_have_count(0)
+
+
+def test_a_label_that_has_not_been_shown_is_not_taken_back(forum, visit):
+    forum.label({"id": "unshown", "text": "see you", "label": "spam"})
+    page = visit(forum)
+    search(page, "unshown")
+    read(page, 1)
+    forum.label({"id": "unshown", "label": "ham", "by": "ana"})
+    page.click("#forget")
+    says(page, "Not saved. It has been edited or labelled meanwhile")
+    expect(page.locator("#history li").first).to_contain_text("ana")
+    assert forum.labels_of("unshown") == {"unshown": "ham"}
 
 
 def test_an_appeal_releases_one_persons_copy_and_can_be_taken_back(forum, visit):
@@ -304,6 +462,7 @@ def test_text_stays_text_whatever_it_holds(forum, visit):
         forum,
         {"id": markup, "text": f"{text}\u202e", "attrs": json.dumps({markup: markup}), **byline},
         {"id": "persian", "text": persian},
+        {"id": "padded", "text": "nice" + "\n" * 100_000 + "pills"},
         {"id": "run", "text": "a" + "\u200b" * 80_000},
         {"id": "scattered", "text": "a\u200b" * 40_000},
     )
@@ -314,7 +473,8 @@ def test_text_stays_text_whatever_it_holds(forum, visit):
         expect(row).to_contain_text(shown)
     expect(page.locator("main img, main script, main a")).to_have_count(0)
     expect(row.locator(".text mark.against", has_text="casino")).to_have_count(1)
-    assert {persian, "a200B +79,999"} < set(page.locator(".text").all_text_contents())
+    texts = set(page.locator(".text").all_text_contents())
+    assert {persian, "a200B +79,999", "nice\n\n\n\n000A +99,995pills"} < texts
     assert page.locator(".row *").count() < 1000
     with pytest.raises(Exception, match="TrustedHTML"):
         page.evaluate("document.body.innerHTML = '<b>markup</b>'")

@@ -1,35 +1,27 @@
 // Draws a row. Its texts are drawn once, so that a selection in them survives; the rest follows it.
 
+import { element, setText } from "./dom.js";
 import { whyIssued, whyOffered } from "./reasons.js";
 import { isTicked } from "./row.js";
-import {
-  element,
-  formatOdds,
-  isTelling,
-  leaning,
-  plain,
-  withDifferences,
-  withEvidence,
-} from "./text.js";
-import { className, formatChance, formatTime, personName, words } from "./words.js";
+import { formatOdds, isTelling, leaning, plain, withDifferences, withEvidence } from "./text.js";
+import { formatChance, formatTime, nameOfClass, personName, words } from "./words.js";
 
 export const CLASS_KEYS = [..."1234567890"];
 const SIGNALS_SHOWN = 3;
 
 const tag = (look, ...content) => element("span", { className: `tag ${look}` }, content);
-const link = (onclick, title, ...content) =>
-  element("button", { className: "link", onclick, title }, element("bdi", {}, content));
 
 export class Card {
   #row;
-  #on; // label, skip, accept, tick and search
+  #actions; // label, skip, select, accept, tick and search
   #updates = [];
 
-  constructor(row, classes, on) {
-    [this.#row, this.#on] = [row, on];
+  constructor(row, classes, actions) {
+    this.#row = row;
+    this.#actions = actions;
     this.node = element(
       "li",
-      { className: row.audit ? "row audit" : "row" },
+      { className: "row", onclick: ({ target }) => target.closest("button") || actions.select() },
       element("div", { className: "heading" }, this.#summary(classes), this.#buttons(classes)),
       this.#live(() => this.#notice()),
       row.variants.map((variant) => this.#variant(variant)),
@@ -52,6 +44,11 @@ export class Card {
     return slot;
   }
 
+  #searchLink(wanted, title, ...content) {
+    const onclick = () => this.#actions.search(wanted);
+    return element("button", { className: "link", onclick, title }, element("bdi", {}, content));
+  }
+
   #summary(classes) {
     const row = this.#row;
     const why = whyOffered(row);
@@ -70,21 +67,22 @@ export class Card {
   #buttons(classes) {
     const row = this.#row;
     const caption = (name, index) => {
-      if (row.posts.every(({ label }) => label === name)) return words.confirm(className(name));
+      if (row.posts.every(({ label }) => label === name)) return words.confirm(nameOfClass(name));
       const isHidden = row.posts.some(({ state }) => state === "blocked" || state === "removed");
-      return !index && isHidden ? words.release(className(name)) : className(name);
+      return !index && isHidden ? words.release(nameOfClass(name)) : nameOfClass(name);
     };
     const buttons = classes.map((name, index) => {
       const text = element("span");
-      this.#updates.push(() => (text.textContent = caption(name, index)));
+      this.#updates.push(() => setText(text, caption(name, index)));
+      const onclick = (click) => this.#actions.label(name, click);
       return element(
         "button",
-        { className: index ? "against" : "for", onclick: (e) => this.#on.label(row, name, e) },
+        { className: index ? "against" : "for", onclick },
         CLASS_KEYS[index] && element("kbd", {}, CLASS_KEYS[index]),
         text,
       );
     });
-    const skip = { className: "skip", onclick: (event) => this.#on.skip(row, event) };
+    const skip = { className: "skip", onclick: this.#actions.skip };
     return element("div", { className: "buttons" }, buttons, element("button", skip, words.skip));
   }
 
@@ -97,13 +95,8 @@ export class Card {
     const news = post.label ? labelledBy(post) : words.changedElsewhere;
     return notice(
       element("b", {}, isEdited ? words.editedMeanwhile : plain(news)),
-      isEdited && link(() => this.#on.search({ query: post.id }), "", words.showEdits),
-      element(
-        "button",
-        { onclick: () => this.#on.accept(row) },
-        element("kbd", {}, "O"),
-        words.override,
-      ),
+      isEdited && this.#searchLink({ query: post.id }, "", words.showEdits),
+      element("button", { onclick: this.#actions.accept }, element("kbd", {}, "O"), words.override),
     );
   }
 
@@ -141,7 +134,9 @@ export class Card {
       return why === "author" ? plain(text) : withDifferences(text, variants[0][field] ?? "");
     };
     const byline = ["author_name", "author_url"].filter((field) => variant[field]);
-    const attrs = Object.entries(variant.attrs ?? {}).map(([name, value]) => `${name}=${value}`);
+    const attrs = Object.entries(variant.attrs ?? {}).map(([name, value]) =>
+      element("bdi", {}, plain(`${name}=${value}`)),
+    );
     return element(
       "div",
       { className: "content" },
@@ -153,7 +148,7 @@ export class Card {
         ),
       variant.title && element("p", { className: "title", dir: "auto" }, draw("title")),
       element("p", { className: "text", dir: "auto" }, draw("text")),
-      element("p", { className: "facts" }, attrs.map((attr) => element("bdi", {}, plain(attr)))),
+      element("p", { className: "facts" }, attrs),
     );
   }
 
@@ -174,9 +169,9 @@ export class Card {
       element(
         "span",
         { className: "id" },
-        link(() => this.#on.search({ query: id }), words.showEdits, plain(id)),
+        this.#searchLink({ query: id }, words.showEdits, plain(id)),
       ),
-      author && link(() => this.#on.search({ author }), words.showAuthor, "@", plain(author)),
+      author && this.#searchLink({ author }, words.showAuthor, "@", plain(author)),
       this.#live(() => post.label && element("b", {}, plain(labelledBy(post)))),
     ];
   }
@@ -191,14 +186,13 @@ export class Card {
       this.update();
     };
     const caption = element("summary");
-    this.#updates.push(() => {
-      caption.textContent = words.copies(posts.length, posts.filter(isTicked).length);
-    });
+    const say = () => words.copies(posts.length, posts.filter(isTicked).length);
+    this.#updates.push(() => setText(caption, say()));
     return element("details", { ontoggle }, caption, list);
   }
 
   #checkbox(posts, ariaLabel) {
-    const onclick = () => this.#on.tick(posts, box.checked);
+    const onclick = () => this.#actions.tick(posts, box.checked);
     const box = element("input", { type: "checkbox", ariaLabel, onclick });
     this.#updates.push(() => {
       box.checked = posts.every(isTicked);
@@ -217,25 +211,25 @@ export class Card {
           "p",
           { className: "facts reason" },
           element("span", {}, plain(whyIssued(opinion))),
-          like && link(() => this.#on.search({ like }), "", words.showOriginal),
+          like && this.#searchLink({ like }, "", words.showOriginal),
           signals.slice(0, SIGNALS_SHOWN).map(drawSignal),
         ),
       original &&
         element(
           "p",
           { className: "original" },
-          words.original(className(original.label)),
-          link(() => this.#on.search({ query: original.id }), "", plain(original.text)),
+          words.original(nameOfClass(original.label)),
+          this.#searchLink({ query: original.id }, "", plain(original.text)),
         ),
     ];
   }
 }
 
-const labelledBy = ({ label, by }) => words.labelledBy(className(label), personName(by));
+const labelledBy = ({ label, by }) => words.labelledBy(nameOfClass(label), personName(by));
 
 function drawChance({ score, issued_score: issued, reason }, classes) {
   if (reason === "invalid") return null;
-  const name = classes.length === 2 ? className(classes[1]) : words.unwanted;
+  const name = classes.length === 2 ? nameOfClass(classes[1]) : words.unwanted;
   return element(
     "b",
     { className: "chance", title: issued === null ? "" : words.chanceThen(formatChance(issued)) },

@@ -1,41 +1,36 @@
 // A moderator's desk: the list in front of them, and what they can do. It knows no DOM.
 
 import { Refusal, call, hasToken } from "./api.js";
+import { Labelling, isRejected, refusalOf } from "./labelling.js";
 import { Blocked, Doubtful, Queue } from "./lists.js";
-import { asItem } from "./row.js";
-import { className, explain, words } from "./words.js";
+import { asItem, tick } from "./row.js";
+import { explain, nameOfClass, words } from "./words.js";
 
 const RETRY_MS = 1000;
 const PROGRESS_MS = 10_000;
-const POSTS_PER_CALL = 5000;
+const POSTS_PER_CALL = 5000; // the most that the worker takes
 
-export class Desk {
-  list;
+// Sends "change" whenever there may be something new to draw. An event, unlike a callback, cannot
+// throw back at the desk, so no fault in drawing holds up a label.
+export class Desk extends EventTarget {
+  #id = crypto.getRandomValues(new Uint32Array(2)).join("-");
+  #labellings = []; // in the order given, failed ones too, so that U always means the last key
+  #work = Promise.resolve();
+  #progressDue = 0;
+
+  list = new Queue("review", this.#id);
   summary = null;
   progress = null;
   status = null; // { say, isError }; `say` is a function, so that it follows the language
-  trouble = null; // the refusal of the last call, until one succeeds
+  trouble = null; // why the last call failed, until the desk has caught up again
   name = "";
 
-  #id = crypto.getRandomValues(new Uint32Array(2)).join("-");
-  // Every label in the order given, failed ones too, so that U always means the last key.
-  // Its state is waiting, sending, sent, failed or cancelled.
-  #actions = [];
-  #work = Promise.resolve();
-  #progressDue = 0;
-  #onChange;
-
-  constructor(onChange) {
-    this.#onChange = onChange;
-    this.list = new Queue("review", this.#id);
-  }
-
   get canUndo() {
-    return this.#actions.length > 0;
+    return this.#labellings.some(({ isUndone }) => !isUndone);
   }
 
   get unsent() {
-    return this.#actions.filter(({ state }) => state === "waiting" || state === "sending");
+    return this.#labellings.filter(({ isUnsent }) => isUnsent);
   }
 
   get needsToken() {
@@ -52,85 +47,87 @@ export class Desk {
   }
 
   open(list) {
-    [this.list, this.status, this.#progressDue] = [list, null, 0];
+    this.list = list;
+    this.status = null;
+    this.#progressDue = 0;
     this.#later(async () => {
       if (!list.holdsClaims) await this.leave();
-      await this.#refill();
     });
   }
 
   searchOn() {
     this.list.wantMore();
-    this.#later(() => this.#refill());
+    this.#later();
   }
 
   select(row) {
-    this.list.selected = row ?? this.list.selected;
-    this.#onChange();
+    this.list.selected = row;
+    this.#changed();
   }
 
   move(step) {
-    const { rows, selected } = this.list;
-    this.select(selected ? rows[rows.indexOf(selected) + step] : rows[0]);
+    this.list.move(step);
+    this.#changed();
   }
 
   skip(row) {
-    if (!row) return;
-    if (this.list instanceof Blocked) return this.move(1);
-    this.list.passOver(row.ids);
-    this.list.remove(row);
-    this.#later(() => this.#refill());
+    this.list.skip(row);
+    this.#later();
+  }
+
+  tick(posts, isOn) {
+    tick(posts, isOn);
+    this.#changed();
   }
 
   accept(row) {
-    if (!row) return;
     row.accept();
-    row.failure = null;
-    this.status = null;
-    this.#onChange();
+    row.failure = this.status = null;
+    this.#changed();
   }
 
-  tell(say, isError = false) {
-    this.status = { say, isError };
-    this.#onChange();
+  warn(say) {
+    this.status = { say, isError: true };
+    this.#changed();
   }
 
   // What is sent is fixed here. The row leaves at once, so the next key never waits for the worker.
   label(row, label) {
-    if (!row.ticked.length) return this.tell(() => words.nothingTicked, true);
-    if (row.changed.length) return this.tell(() => words.changedFirst, true);
-    if (this.unsent.some((action) => action.row === row)) return;
-    const request = { items: row.ticked.map(asItem), label, by: this.name, seen: row.seen };
+    if (!row.ticked.length) return this.warn(() => words.nothingTicked);
+    if (row.changed.length) return this.warn(() => words.changedFirst);
+    if (this.list.keepsLabelled && this.#isBusy(row)) return this.warn(() => words.stillSending);
     row.failure = null;
-    this.#send({ row, request });
+    if (!this.list.keepsLabelled) this.list.remove(row);
+    this.#give({ items: row.ticked.map(asItem), label, seen: row.seen }, row);
   }
 
-  forget(id) {
-    this.#send({ request: { items: [{ id }], label: null, by: this.name } });
+  // Takes back the label of the id that was searched for.
+  forget() {
+    const { query: id, found } = this.list;
+    this.#give({ items: [{ id }], label: null, seen: { [id]: found.stamp ?? "" } });
   }
 
+  // The row is back at once, so the next key falls on it however long the worker takes.
   undo() {
-    const action = this.#actions.pop();
-    if (!action) return;
-    for (const earlier of this.#actions) earlier.isOvertaken = true;
-    if (action.state === "waiting") {
-      action.state = "cancelled";
-      this.#bringBack(action);
-      return this.tell(() => words.undone);
+    const labelling = this.#labellings.findLast(({ isUndone }) => !isUndone);
+    if (!labelling) return;
+    labelling.isUndone = true;
+    if (labelling.hasFailed) return this.warn(() => words.nothingToUndo);
+    const { list, row } = labelling;
+    this.status = this.list.selected = null;
+    if (row) {
+      list.bringBack(row);
+      list.selected = row;
     }
-    if (action.state === "failed") return this.tell(() => words.nothingToUndo, true);
-    action.isUndone = true;
-    this.list.selected = null; // until the row is back, a key has nothing to label
-    this.#later(() => this.#undo(action));
+    this.#later(() => this.#undo(labelling));
   }
 
   // Keeps claims alive and the screen fresh, and looks for work when there is none.
-  poll({ isAway }) {
-    return this.#later(async () => {
-      if (this.needsToken) return;
+  async poll({ isAway }) {
+    if (this.needsToken) return;
+    await this.#later(async () => {
       if (!isAway) await this.#renewClaims();
       await this.#refresh(this.list.rows);
-      await this.#refill();
     });
   }
 
@@ -138,129 +135,131 @@ export class Desk {
     return call("claims", { desk: this.#id, rows: [] }, { keepalive: true }).catch(() => {});
   }
 
-  // Calls go one at a time, in the order of the keys that caused them.
+  #changed() {
+    this.dispatchEvent(new Event("change"));
+  }
+
+  // News of an earlier key never hides a warning, which stays until the next one.
+  #report(say) {
+    if (!this.status?.isError) this.status = { say, isError: false };
+    this.#changed();
+  }
+
+  #isBusy(row) {
+    return this.unsent.some((labelling) => labelling.row === row);
+  }
+
+  // Calls go one at a time, in the order of the keys that caused them. Each job ends in a refill.
   #later(job) {
-    this.#onChange();
-    const fail = (error) => {
-      if (!(error instanceof Refusal)) reportError(error);
-      this.trouble = error;
-    };
-    return (this.#work = this.#work.then(job).catch(fail).then(this.#onChange));
-  }
-
-  #send(given) {
-    const action = { ...given, list: this.list, state: "waiting" };
-    this.#actions.push(action);
-    // Where the figures on screen count labels, each one should show at once.
-    const isYoung = Object.values(this.progress?.lacking ?? {}).some(Boolean);
-    if (isYoung || this.list instanceof Doubtful) this.#progressDue = 0;
-    this.status = null;
-    if (!this.list.keepsLabelled) this.list.remove(action.row);
-    this.#later(async () => {
+    this.#changed();
+    this.#work = this.#work.then(async () => {
       try {
-        const reply = await this.#insist("label", action.request, action);
-        if (reply) await this.#sent(action, reply);
+        await job?.();
+        await this.#refill();
       } catch (error) {
-        if (action.state === "sent") throw error;
-        await this.#failed(action, () => explain(error));
+        if (!(error instanceof Refusal)) reportError(error);
+        this.trouble = error;
       }
-      await this.#refill();
+      this.#changed();
     });
+    return this.#work;
   }
 
-  // Calls until the worker answers. Returns nothing if the action is cancelled between tries.
-  async #insist(operation, request, action = {}) {
-    while (action.state !== "cancelled") {
+  // Tries until the worker answers, or refuses for good.
+  async #insist(attempt) {
+    while (true) {
       try {
-        action.state = "sending";
-        const reply = await call(operation, request);
-        this.trouble = null;
-        return reply;
+        return await attempt();
       } catch (error) {
         if (!error.mayPass) throw error;
-        action.wasDelayed = true;
-        [action.state, this.trouble] = [action.isUndone ? "cancelled" : "waiting", error];
-        this.#onChange();
+        this.trouble = error;
+        this.#changed();
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
       }
     }
   }
 
-  async #sent(action, { decisions, undo }) {
-    const { row, list, request } = action;
-    const withResult = (wanted) => decisions.filter(({ result }) => result === wanted);
-    const [rejected, queued] = [withResult("rejected"), withResult("queued")];
-    const why = () => explain({ code: rejected[0].reason, message: rejected[0].detail });
-    if (rejected.length === decisions.length) return this.#failed(action, why);
-    Object.assign(action, { state: "sent", undo });
+  #give(request, row) {
+    const labelling = new Labelling({ ...request, by: this.name }, this.list, row);
+    this.#labellings.push(labelling);
+    this.status = null;
+    // Where the figures on screen count labels, each one should show at once.
+    const isYoung = Object.values(this.progress?.lacking ?? {}).some(Boolean);
+    if (isYoung || this.list instanceof Doubtful) this.#progressDue = 0;
+    this.#later(() =>
+      this.#insist(() => labelling.send()).then(
+        (decisions) => labelling.isUndone || this.#sent(labelling, decisions),
+        (error) => this.#failed(labelling, error),
+      ),
+    );
+  }
+
+  async #sent(labelling, decisions) {
+    const { list, row, request, ids } = labelling;
+    const rejected = decisions.filter(isRejected);
+    const queued = decisions.filter(({ result }) => result === "queued");
     list.passOver([...rejected, ...queued].map(({ id }) => id));
-    const say = () => {
-      if (rejected.length) return words.rejected(rejected.length, why());
+    if (rejected.length) {
+      this.warn(() => words.rejected(rejected.length, explain(refusalOf(rejected[0]))));
+    }
+    this.#report(() => {
       if (queued.length) return words.queued;
-      if (request.label === null) return words.forgotten;
-      return words.labelled(decisions.length, className(request.label));
-    };
-    // Only what the moderator is waiting to hear may replace the news of a later undo.
-    const isNews = rejected.length || action.wasDelayed || !action.isOvertaken;
-    if (isNews) this.tell(say, rejected.length > 0);
-    if (list.keepsLabelled) {
-      await this.#refresh(list.rows);
-      // This label is no surprise to any row that shows its message.
-      const own = new Set(request.items.map(({ id }) => id));
-      for (const shown of list.rows) if (shown.ids.some((id) => own.has(id))) shown.accept();
-      if (list.found) await list.findId();
-    } else if (list instanceof Blocked && request.items.length < row.posts.length) {
-      await list.load(); // for the copies that stay blocked
-      list.selected = null;
-    }
+      return row ? words.labelled(decisions.length, nameOfClass(request.label)) : words.forgotten;
+    });
+    if (list.keepsLabelled) await this.#showOwnChange(labelling);
+    if (list instanceof Blocked) await list.keep(new Set(row.ids).difference(ids));
   }
 
-  async #failed(action, why) {
-    action.state = "failed";
-    const say = () => words.notSaved(why());
-    this.#bringBack(action, { select: false });
-    this.tell(say, true);
-    if (!action.row) return;
-    action.row.failure = say; // the status line lasts only until the next key
-    await this.#refresh([action.row]);
+  // The row is not selected as it comes back, so that the next key does not fall on it.
+  async #failed(labelling, error) {
+    const { list, row } = labelling;
+    const say = () => words.notSaved(explain(error));
+    labelling.giveUp();
+    if (row) {
+      row.failure = say; // the status line lasts only until the next key
+      list.bringBack(row);
+    }
+    this.warn(say);
+    await this.#catchUp(list);
   }
 
-  async #undo(action) {
-    const { state, undo, request, list } = action;
-    if (state === "sent") {
-      try {
-        await this.#insist("undo", { undo, by: request.by });
-      } catch (error) {
-        return this.tell(() => explain(error), true);
-      }
+  async #undo(labelling) {
+    const { list, ids } = labelling;
+    try {
+      await this.#insist(() => labelling.undo());
+    } catch (error) {
+      labelling.giveUp();
+      this.warn(() => explain(error));
+      return this.#catchUp(list);
     }
-    const ids = new Set(request.items.map(({ id }) => id));
     list.skipped = list.skipped.filter((id) => !ids.has(id));
-    if (action.row) await this.#refresh([action.row]).catch(() => {}); // the next poll will
-    this.#bringBack(action);
-    this.tell(() => words.undone);
-    if (list.found) await list.findId();
+    this.#report(() => words.undone);
+    await (list.keepsLabelled ? this.#showOwnChange(labelling) : this.#catchUp(list));
     await this.#renewClaims();
-    await this.#refill();
   }
 
-  // Into the list that it left. If that is closed, the worker will offer it again.
-  #bringBack({ row, list, request }, options = { select: true }) {
-    if (!row) return;
-    row.seen = request.seen;
-    list.bringBack(row, options);
+  // What the moderator has just done is no surprise to any row that shows its message.
+  async #showOwnChange({ list, ids }) {
+    await this.#catchUp(list);
+    for (const row of list.rows) if (row.hasAnyOf(ids)) row.accept();
   }
 
+  async #catchUp(list) {
+    if (list.found) await list.findId();
+    await this.#refresh(list.rows);
+  }
+
+  // No rows are asked for while a label is unsent, as its own would be among them.
   async #refill() {
-    if (this.unsent.length) return; // or their rows would be handed out again
-    const { list } = this;
+    if (this.unsent.length) return;
     this.summary = await call("summary");
     this.trouble = null;
-    if (list.isLoading || !(list.rows.length || list.keepsLabelled)) {
-      list.loadedAt = this.summary;
+    const { list } = this;
+    if (list.wantsRows && !this.unsent.length) {
+      list.summaryAtLoad = this.summary;
       await list.load();
-      if (list.isLoading) this.#later(() => this.#refill());
-      this.#onChange();
+      if (list.isLoading) this.#later();
+      this.#changed();
     }
     if (Date.now() >= this.#progressDue) {
       this.progress = await call("progress");
@@ -268,21 +267,25 @@ export class Desk {
     }
   }
 
+  // The worker's view of a busy row is about to change, so that one is left as it is.
   async #refresh(rows) {
     const items = rows.flatMap((row) => row.posts.map(asItem));
     const latest = [];
     while (items.length) {
       latest.push(...(await call("posts", { items: items.splice(0, POSTS_PER_CALL) })));
     }
-    for (const row of rows) row.update(latest.splice(0, row.posts.length));
+    for (const row of rows) {
+      const posts = latest.splice(0, row.posts.length);
+      if (!this.#isBusy(row)) row.update(posts);
+    }
   }
 
   async #renewClaims() {
     const { rows, holdsClaims } = this.list;
     if (!holdsClaims || !rows.length) return;
-    const claimed = [...rows, ...this.unsent.flatMap((action) => action.row ?? [])];
+    const claimed = [...rows, ...this.unsent.flatMap(({ row }) => row ?? [])];
     const kept = await call("claims", { desk: this.#id, rows: claimed.map((row) => row.ids) });
     // A lost row stays where it is: to remove it would slide another under the next key.
-    rows.forEach((row, index) => (row.isLost = !kept.includes(index)));
+    rows.forEach((row, index) => (row.isLost = !kept.includes(index) && !this.#isBusy(row)));
   }
 }

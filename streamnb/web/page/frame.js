@@ -1,9 +1,8 @@
 // Draws all that is around the rows: tabs, figures, guidance, paging and the status line.
 
-import { element, plain } from "./text.js";
-import { className, explain, formatShare, formatTime, personName, words } from "./words.js";
-
-export const $ = (selector) => document.querySelector(selector);
+import { $, $$, element, setText } from "./dom.js";
+import { plain } from "./text.js";
+import { explain, formatShare, formatTime, nameOfClass, personName, words } from "./words.js";
 
 const sum = (counts) => Object.values(counts).reduce((total, count) => total + count, 0);
 
@@ -21,7 +20,7 @@ export function drawFrame(desk) {
 function show(selector, text) {
   const node = $(selector);
   node.hidden = !text;
-  if (node.textContent !== (text || "")) node.textContent = text || "";
+  setText(node, text || "");
 }
 
 function waitingIn(tab, { summary, progress }) {
@@ -35,7 +34,7 @@ function drawHeader(desk) {
   $("#moderator").textContent = moderator ?? "";
   $("#sign-out").hidden = !moderator;
   $("#name").hidden = moderator !== "";
-  for (const tab of document.querySelectorAll("[data-tab]")) {
+  for (const tab of $$("[data-tab]")) {
     tab.ariaCurrent = tab.dataset.tab === desk.list.name;
     const count = waitingIn(tab.dataset.tab, desk);
     tab.querySelector("b").textContent = count >= 0 ? count.toLocaleString() : "";
@@ -63,8 +62,8 @@ function drawProgress({ progress, summary, list }) {
 
 // The classes after the first count together.
 function lacking(counts, [clean, ...others]) {
-  const unclean = others.length > 1 ? words.unwanted : className(others[0]);
-  return [counts[clean], className(clean), counts[others[0]], unclean];
+  const unclean = others.length > 1 ? words.unwanted : nameOfClass(others[0]);
+  return [counts[clean], nameOfClass(clean), counts[others[0]], unclean];
 }
 
 function drawSearch({ author, record, found }) {
@@ -78,7 +77,7 @@ function drawSearch({ author, record, found }) {
     element(
       "li",
       {},
-      element("b", {}, label === null ? words.takenBack : className(label)),
+      element("b", {}, label === null ? words.takenBack : nameOfClass(label)),
       element("bdi", {}, plain(personName(by))),
       formatTime(at),
     ),
@@ -93,7 +92,7 @@ function drawPaging(desk) {
   const isSearch = list.name === "search";
   const everBlocked = ({ queued, dropped }) => queued.blocked + dropped.blocked;
   const isBlocked = list.name === "blocked" && !list.isLoading;
-  $("#fresh").hidden = !(isBlocked && everBlocked(summary) > everBlocked(list.loadedAt));
+  $("#fresh").hidden = !(isBlocked && everBlocked(summary) > everBlocked(list.summaryAtLoad));
   $("#newer").hidden = !(isBlocked && list.starts.length);
   $("#older").hidden = !(isBlocked && list.next);
   $("#more").hidden = !(isSearch && list.next && !list.isLoading);
@@ -115,8 +114,7 @@ function drawStatus(desk) {
   const { trouble, status, unsent } = desk;
   const hasTrouble = Boolean(trouble) && (!desk.needsToken || unsent.length > 0);
   const waiting = unsent.length ? words.unsent(unsent.length) : "";
-  const text = hasTrouble ? `${explain(trouble)} ${waiting}` : (status?.say() ?? "");
-  if ($("#status").textContent !== text) $("#status").textContent = text;
+  setText($("#status"), hasTrouble ? `${explain(trouble)} ${waiting}` : (status?.say() ?? ""));
   $("#status").className = hasTrouble || status?.isError ? "warning" : "";
   $("#undo").disabled = !desk.canUndo;
 }

@@ -3,24 +3,48 @@
 import { call } from "./api.js";
 import { Row } from "./row.js";
 
-const MOST_SKIPPED = 5000;
+const MOST_SKIPPED = 5000; // so that their ids fit in a request
 const ENOUGH_RESULTS = 10;
 
 class List {
-  rows = [];
+  rows = []; // replaced and never changed, so a call in flight keeps the rows that it is about
   selected = null;
+  skipped = []; // ids
   isLoading = true;
-  skipped = [];
+  summaryAtLoad = null;
   holdsClaims = false;
+  keepsSkipped = false;
   keepsLabelled = false;
 
   constructor(name) {
     this.name = name;
   }
 
+  get wantsRows() {
+    return this.isLoading || !(this.rows.length || this.keepsLabelled);
+  }
+
   async load() {
-    this.rows = (await this.fetch()).rows.map((row) => new Row(row));
-    [this.selected, this.isLoading] = [this.rows[0] ?? null, false];
+    this.add((await this.fetch()).rows);
+    this.isLoading = false;
+  }
+
+  // Those that are shown stay as they are: an undo may have brought one back meanwhile.
+  add(given) {
+    const shown = new Set(this.rows.flatMap((row) => row.ids));
+    const fresh = given.map((row) => new Row(row)).filter((row) => !row.hasAnyOf(shown));
+    if (!this.rows.length) this.selected = fresh[0] ?? null;
+    this.rows = [...this.rows, ...fresh];
+  }
+
+  move(step, from = this.selected) {
+    this.selected = (from ? this.rows[this.rows.indexOf(from) + step] : this.rows[0]) ?? from;
+  }
+
+  skip(row) {
+    if (this.keepsSkipped) return this.move(1, row);
+    this.passOver(row.ids);
+    this.remove(row);
   }
 
   passOver(ids) {
@@ -31,31 +55,29 @@ class List {
     const index = this.rows.indexOf(row);
     this.rows = this.rows.filter((other) => other !== row);
     if (row === this.selected) this.selected = this.rows[index] ?? this.rows[0] ?? null;
-    this.isLoading = !this.rows.length && !this.keepsLabelled;
+    this.isLoading = !this.rows.length;
   }
 
-  // One that comes back unasked is not selected, so that the next key does not fall on it.
-  bringBack(row, { select }) {
-    if (!this.rows.includes(row)) {
-      const own = new Set(row.ids);
-      const others = this.rows.filter((other) => !other.ids.some((id) => own.has(id)));
-      this.rows = [row, ...others];
-    }
-    if (select || !this.rows.includes(this.selected)) this.selected = select ? row : null;
+  bringBack(row) {
+    if (this.rows.includes(row)) return;
+    const own = new Set(row.ids);
+    this.rows = [row, ...this.rows.filter((other) => !other.hasAnyOf(own))];
+    if (!this.rows.includes(this.selected)) this.selected = null;
     this.isLoading = false;
   }
 }
 
 export class Queue extends List {
   holdsClaims = true;
+  #desk;
 
   constructor(name, desk) {
     super(name);
-    this.desk = desk;
+    this.#desk = desk;
   }
 
   fetch() {
-    return call("next", { desk: this.desk, queue: this.name, skipped: this.skipped });
+    return call("next", { desk: this.#desk, queue: this.name, skipped: this.skipped });
   }
 }
 
@@ -70,6 +92,7 @@ export class Doubtful extends List {
 }
 
 export class Blocked extends List {
+  keepsSkipped = true;
   next = null;
 
   // `starts` has where each page up to this one begins, but for the first.
@@ -79,16 +102,28 @@ export class Blocked extends List {
   }
 
   async fetch() {
-    const page = await call("blocked", { start: this.starts.at(-1) ?? null });
+    const page = await this.#page();
     this.next = page.next;
     return page;
+  }
+
+  // Shows these messages again, which were spared when their row was labelled.
+  async keep(ids) {
+    if (!ids.size || !this.rows.length) return; // an empty page is loaded whole
+    const { rows } = await this.#page();
+    if (this.rows.length) this.add(rows.filter((row) => new Row(row).hasAnyOf(ids)));
+  }
+
+  #page() {
+    return call("blocked", { start: this.starts.at(-1) ?? null });
   }
 }
 
 export class Search extends List {
+  keepsSkipped = true;
   keepsLabelled = true;
   next = null;
-  record = null;
+  record = null; // the author's
   found = null; // the edits and labels of the id that the query is, if it is one
   #wanted = ENOUGH_RESULTS;
 
@@ -99,13 +134,12 @@ export class Search extends List {
 
   // Each call reads on for a moment. The list is loading until it has enough, or reaches the end.
   async load() {
-    if (this.query && !this.found) this.#add((await this.findId()).rows);
+    if (this.query && !this.found) this.add((await this.findId()).rows);
     const { query, author, like } = this;
-    const page = await call("search", { query, author, like, start: this.next });
-    const shown = new Set(this.rows.flatMap((row) => row.ids));
-    this.#add(page.rows.filter((row) => !shown.has(row.variants[0].items[0].id)));
-    [this.next, this.record] = [page.next, page.record];
-    this.isLoading = Boolean(this.next) && this.rows.length < this.#wanted;
+    const { rows, next, record } = await call("search", { query, author, like, start: this.next });
+    this.add(rows);
+    Object.assign(this, { next, record });
+    this.isLoading = Boolean(next) && this.rows.length < this.#wanted;
   }
 
   async findId() {
@@ -113,12 +147,7 @@ export class Search extends List {
   }
 
   wantMore() {
-    [this.#wanted, this.isLoading] = [this.rows.length + ENOUGH_RESULTS, true];
-  }
-
-  #add(rows) {
-    const wasEmpty = !this.rows.length;
-    this.rows = [...this.rows, ...rows.map((row) => new Row(row))];
-    if (wasEmpty) this.selected = this.rows[0] ?? null;
+    this.#wanted = this.rows.length + ENOUGH_RESULTS;
+    this.isLoading = true;
   }
 }

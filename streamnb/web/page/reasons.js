@@ -1,6 +1,6 @@
 // Why a row is here, and why its message got its action, in the page's language.
 
-import { className, words } from "./words.js";
+import { nameOfClass, words } from "./words.js";
 
 export function whyOffered(row) {
   if (row.reports) return words.why.reported(row.reports);
@@ -16,6 +16,6 @@ export function whyIssued({ action, would_action: wouldAction, reason, finding, 
 
 function because(reason, finding, cause) {
   if (finding) return words.findings[finding.kind]({ spam: 0, clean: 0, seconds: 1, ...finding });
-  if (cause) return words.causes[cause.kind]({ ...cause, label: className(cause.label) });
+  if (cause) return words.causes[cause.kind]({ ...cause, label: nameOfClass(cause.label) });
   return words.reasons[reason] ?? words.reasons.model;
 }

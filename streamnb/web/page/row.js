@@ -1,9 +1,9 @@
 // A row as the moderator knows it: what they were shown, what they spared, and what has changed.
 
-const MOST_SPARED = 5000;
+const MOST_SPARED = 5000; // so that their ids fit in the tab's storage
 
 // Sparing belongs to a message and to its text, so it holds in whatever row they come again.
-const sparedIds = new Map(JSON.parse(sessionStorage.getItem("spared") ?? "[]"));
+const isSparedById = new Map(JSON.parse(sessionStorage.getItem("spared") ?? "[]"));
 const sparedTexts = new Set();
 
 export class Row {
@@ -35,6 +35,10 @@ export class Row {
     return this.ticked.filter((post) => post.stamp !== this.seen[post.id]);
   }
 
+  hasAnyOf(ids) {
+    return this.posts.some(({ id }) => ids.has(id));
+  }
+
   accept() {
     this.seen = Object.fromEntries(this.posts.map(({ id, stamp }) => [id, stamp]));
   }
@@ -50,13 +54,19 @@ export class Row {
 
 export const asItem = ({ id, entry }) => ({ id, entry });
 
-export const isTicked = (post) => !(sparedIds.get(post.id) ?? sparedTexts.has(post.variant.text));
+export const isTicked = ({ id, variant }) =>
+  !(isSparedById.get(id) ?? sparedTexts.has(variant.text));
 
 export function tick(posts, isOn) {
-  for (const { id } of posts) sparedIds.set(id, !isOn);
-  for (const variant of new Set(posts.map((post) => post.variant))) {
-    if (!variant.text || variant.posts.some(isTicked)) sparedTexts.delete(variant.text);
-    else sparedTexts.add(variant.text);
+  const variants = new Set(posts.map((post) => post.variant));
+  // The other copies stay as they are, whatever becomes of their text.
+  for (const variant of variants) {
+    for (const copy of variant.posts) isSparedById.set(copy.id, !isTicked(copy));
   }
-  sessionStorage.setItem("spared", JSON.stringify([...sparedIds].slice(-MOST_SPARED)));
+  for (const { id } of posts) isSparedById.set(id, !isOn);
+  for (const { text, posts: copies } of variants) {
+    if (!text || copies.some(isTicked)) sparedTexts.delete(text);
+    else sparedTexts.add(text);
+  }
+  sessionStorage.setItem("spared", JSON.stringify([...isSparedById].slice(-MOST_SPARED)));
 }

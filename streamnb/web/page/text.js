@@ -1,4 +1,6 @@
-// Showing users' text. It only ever becomes text nodes, and never markup.
+// Showing users' text: what is hidden in it, what the model made of it, and how it differs.
+
+import { element } from "./dom.js";
 
 // These scripts are spelled with joiners, as are emoji.
 const JOINING = "Arab Syrc Deva Beng Guru Gujr Orya Taml Telu Knda Mlym Sinh"
@@ -6,11 +8,11 @@ const JOINING = "Arab Syrc Deva Beng Guru Gujr Orya Taml Telu Knda Mlym Sinh"
   .map((script) => String.raw`\p{scx=${script}}`)
   .join("");
 const JOINER = String.raw`(?<=[${JOINING}])[\u200c\u200d]|\u200d\p{Extended_Pictographic}`;
-// Runs of characters that draw nothing or reorder their neighbours, and towers of accents.
-const HIDDEN = new RegExp(
-  String.raw`((?:(?![\t\n\r]|${JOINER})[\p{Cf}\p{Cc}])+|(?<=\p{M}{8})\p{M}+)`,
-  "u",
-);
+// What draws nothing, or reorders its neighbours.
+const INVISIBLE = String.raw`(?:(?![\t\n\r]|${JOINER})[\p{Cf}\p{Cc}])+`;
+const TOWER_OF_ACCENTS = String.raw`(?<=\p{M}{8})\p{M}+`;
+const PADDING = String.raw`(?<=(?:\n[^\S\n]*){3}\n)\s+`; // pushes what follows out of view
+const HIDDEN = new RegExp(`(${INVISIBLE}|${TOWER_OF_ACCENTS}|${PADDING})`, "u");
 const MOST_TAGS = 100; // in one text; elements are slow to lay out, so the rest become a dot
 const LONGEST_COMPARED = 1000;
 const STRONG_ODDS = 2;
@@ -19,13 +21,7 @@ const FAINT_ODDS = 1.25;
 const segmenter = new Intl.Segmenter(undefined, { granularity: "word" });
 const wordsOf = (text) => Array.from(segmenter.segment(text), ({ segment }) => segment);
 
-export function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  for (const child of children.flat(Infinity)) if (child) node.append(child);
-  return node;
-}
-
-export const strength = (odds) => Math.max(odds, 1 / odds);
+const strength = (odds) => Math.max(odds, 1 / odds);
 export const isTelling = ({ odds }) => strength(odds) >= FAINT_ODDS;
 export const leaning = (odds) =>
   `${odds > 1 ? "against" : "for"} ${strength(odds) >= STRONG_ODDS ? "strong" : ""}`;

@@ -124,6 +124,7 @@ export default {
   changedElsewhere: "Its label or its edits have changed since it was shown",
   override: "Let me label it anyway",
   changedFirst: "Not labelled: it has changed. Read the row's notice first.",
+  stillSending: "Not labelled: its last label is still being sent.",
   nothingTicked: "Not labelled: nothing in this row is ticked.",
   unseen: "Not labelled: you had not seen all of it. Here it is.",
 
@@ -143,7 +144,7 @@ export default {
   queued: "Saved. It will be learned after earlier work.",
   rejected: (count, why) => `${some(count, "message")} could not be labelled. ${why}`,
   notSaved: (why) => `Not saved. ${why}`,
-  unsent: (count) => `${some(count, "label")} will be sent when it is back: keep this tab open.`,
+  unsent: (count) => `${some(count, "change")} will be sent when it is back: keep this tab open.`,
   undone: "Undone",
   nothingToUndo: "The last label was not saved, so there was nothing to undo.",
   otherError: (detail) => `The worker refused: ${detail}`,

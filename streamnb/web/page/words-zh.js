@@ -138,6 +138,7 @@ export default {
   changedElsewhere: "显示之后，它的标注或版本有了变化",
   override: "仍要标注",
   changedFirst: "未标注：消息已有变化，请先看该行的提示。",
+  stillSending: "未标注：它的上一条标注还在发送。",
   nothingTicked: "未标注：这一行没有勾选任何消息。",
   unseen: "未标注：还有内容你没看到，现已显示。",
 
@@ -157,7 +158,7 @@ export default {
   queued: "已保存，正在排队等待学习。",
   rejected: (count, why) => `${count} 条消息无法标注。${why}`,
   notSaved: (why) => `未保存。${why}`,
-  unsent: (count) => `${count} 条标注将在服务恢复后发送，请勿关闭此页面。`,
+  unsent: (count) => `${count} 项操作将在服务恢复后发送，请勿关闭此页面。`,
   undone: "已撤销",
   nothingToUndo: "上一条标注没有保存，无需撤销。",
   otherError: () => "服务拒绝了这次请求。",

@@ -1,5 +1,6 @@
 // The page's language, and how it writes names, figures and errors.
 
+import { $$ } from "./dom.js";
 import en from "./words-en.js";
 import zh from "./words-zh.js";
 
@@ -17,15 +18,13 @@ export function switchLanguage() {
 
 export function translatePage() {
   document.documentElement.lang = language;
-  for (const node of document.querySelectorAll("[data-words]")) {
-    node.textContent = words[node.dataset.words];
-  }
-  for (const input of document.querySelectorAll("[data-hint]")) {
+  for (const node of $$("[data-words]")) node.textContent = words[node.dataset.words];
+  for (const input of $$("[data-hint]")) {
     input.placeholder = input.ariaLabel = words[input.dataset.hint];
   }
 }
 
-export const className = (name) =>
+export const nameOfClass = (name) =>
   Object.hasOwn(words.classes, name) ? words.classes[name] : name;
 export const personName = (by) => (by && by !== "http" ? by : words.unnamed);
 export const explain = ({ code, message }) => words.errors[code] ?? words.otherError(message);
