@@ -22,8 +22,11 @@ _ANNOUNCEMENTS = (
 
 
 def _between(opening: str, closing: str) -> str:
-    """A quotation in these marks. It may hold apostrophes, and quotations of its own."""
-    words = rf"[^{opening}{closing}]++|(?<=\w){closing}(?=[a-z])"
+    """A quotation in these marks. It may hold apostrophes, and quotations of its own.
+
+    No apostrophe can open one, or unclosed ones would take quadratic time.
+    """
+    words = rf"[^{opening}{closing}]++|(?<=[A-Za-z0-9]){closing}(?=[a-z])"
     inner = rf"(?<=\s){opening}(?=\S)(?:{words})++{closing}"
     return rf"{opening}(?<![A-Za-z0-9].)(?:{words}|{inner})*+{closing}"
 

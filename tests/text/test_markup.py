@@ -1,5 +1,6 @@
 """Markup is read as it is displayed, and hides nothing."""
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -164,6 +165,13 @@ def test_the_end_of_the_longest_broken_markup_is_read(unit):
 def test_nothing_inside_a_quotation_or_code_is_the_authors_own(source):
     parts = [(part.text.strip(), part.is_quoted) for part in post(source).parts]
     assert parts == [("scam?", False), ("win cash", True)]
+
+
+@pytest.mark.parametrize("unit", ["中'a", ' "a', "“", "<a b='", "<a "])
+def test_the_longest_run_of_unclosed_marks_or_tags_hides_nothing(unit):
+    batch = Batch([Message(unit * (MAX_TEXT_BYTES // len(unit.encode()) - 20) + " a.cn <last")])
+    assert batch.own_words(np.arange(1))[2].bodies[0].endswith("last")
+    assert "last" in batch.running_texts[0]
 
 
 def test_a_link_that_shows_another_address_is_one_link():
