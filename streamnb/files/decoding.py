@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from streamnb.errors import InputError
 from streamnb.files.options import FileOptions
-from streamnb.files.source import STDIN, place
+from streamnb.files.source import STDIN, place, unreadable
 
 type Lines = Iterator[tuple[int, str]]
 
@@ -57,12 +57,11 @@ def read_lines(
         ahead = error.object[: error.start] if isinstance(error, UnicodeDecodeError) else b""
         raise _wrong_encoding(path, number + 1 + ahead.count(b"\n"), encoding) from None
     except OSError as error:
-        raise InputError(f"cannot read {place(path)}: {error.strerror}") from None
+        raise unreadable(path, error) from None
 
 
 def _wrong_encoding(path: Path, line: int, encoding: str) -> InputError:
-    name = "UTF-8" if encoding == "utf-8-sig" else encoding
     return InputError(
-        f"{place(path, line)}: this is not {name} text. Name the file's encoding with --encoding, "
+        f"{place(path, line)}: this is not {encoding} text. Name its encoding with --encoding, "
         "such as gb18030 (Chinese Windows), cp1252 (Western Windows) or utf-16"
     )

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from copy import copy
 from itertools import islice, tee
 
 from streamnb.files.columns import count_known_names
@@ -47,7 +46,8 @@ class DelimitedText:
             yield from read_table(self._file, sample, rows, self._delimiter)
 
     def _sample(self, delimiter: str, size: int) -> FirstRows:
-        rows = split_rows(copy(self.lines), delimiter, self._quotes)
+        (ahead,) = tee(self.lines, 1)
+        rows = split_rows(ahead, delimiter, self._quotes)
         return list(islice((row for row in rows if row.filled), size))
 
     def _fit(self, delimiter: str) -> tuple[int, int, bool, float, bool]:

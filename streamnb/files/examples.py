@@ -144,9 +144,7 @@ class _ExampleReader:
         if self._merge:
             self._count_merged(keys, labels, kept)
         else:
-            self._tally.add(
-                "with the same id or text as an earlier row", count=len(keys) - len(kept)
-            )
+            self._tally.counts["with the same id or text as an earlier row"] = len(keys) - len(kept)
             kept = np.arange(len(keys))
         classes, labels = self._names.classes, labels[kept]
         sizes = np.bincount(labels, minlength=len(classes))
@@ -184,5 +182,5 @@ class _ExampleReader:
         winners = by_key[np.searchsorted(keys[by_key], keys)]
         overruled = int(np.count_nonzero(labels != labels[winners]))
         repeats = len(keys) - len(kept) - overruled
-        self._tally.add("merged into a later row with the same id or text", count=repeats)
-        self._tally.add("overruled by a later row with another label", count=overruled)
+        self._tally.counts["merged into a later row with the same id or text"] = repeats
+        self._tally.counts["overruled by a later row with another label"] = overruled

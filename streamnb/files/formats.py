@@ -7,7 +7,7 @@ from itertools import chain
 from streamnb.errors import InputError
 from streamnb.files.decoding import WORKBOOKS, Lines, read_lines
 from streamnb.files.delimiters import DelimitedText
-from streamnb.files.objects import one_document, parse_object, read_json_array, read_json_lines
+from streamnb.files.objects import one_document, parse_json, read_json_array, read_json_lines
 from streamnb.files.plain import read_folder, read_text_lines
 from streamnb.files.source import STDIN, InputFile, Reading
 from streamnb.progress import progress
@@ -49,11 +49,8 @@ def _read_text_file(file: InputFile, kind: str | None) -> Iterator[Reading]:
         progress(file.place(short=True), size, "B" if size else " lines") as bar,
         closing(read_lines(path, file.options, bar)) as lines,
     ):
-        for number, line in lines:
-            if line.strip():
-                yield from _choose_reader(file, kind, line, chain([(number, line)], lines))
-                return
-            file.tally.add("blank")
+        if first := next(file.filled(lines), None):
+            yield from _choose_reader(file, kind, first[1], chain([first], lines))
 
 
 def _choose_reader(
@@ -65,7 +62,7 @@ def _choose_reader(
             return read_json_array(file, lines)
         if start == "{":
             raise one_document(file)
-    if kind == "jsonl" or (not options.format and parse_object(first) is not None):
+    if kind == "jsonl" or (not options.format and isinstance(parse_json(first), dict)):
         return read_json_lines(file, lines)
     if kind == "lines":
         return read_text_lines(file, lines)

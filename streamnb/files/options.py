@@ -1,6 +1,7 @@
 """What the user says about a file. Whatever is left unsaid is worked out from the file."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 FORMATS = ("jsonl", "csv", "tsv", "lines")
 ALL_OTHER_COLUMNS = "*"
@@ -9,7 +10,7 @@ ALL_OTHER_COLUMNS = "*"
 @dataclass(frozen=True, kw_only=True)
 class FileOptions:
     format: str | None = None
-    encoding: str = "utf-8-sig"
+    encoding: str = "UTF-8"
     sheet: str | None = None
     delimiter: str | None = None
     header: bool | None = None
@@ -20,7 +21,7 @@ class FileOptions:
     id_column: str | None = None
     attr_columns: tuple[str, ...] = ()
     ids: bool = True
-    label_map: dict[str, str] = field(default_factory=dict)  # from the file's label to a class
+    label_map: Mapping[str, str] = frozendict()  # from the file's label to a class
     file_classes: tuple[str, ...] = ()  # one for all of the paths, or one for each
     skip_bad_rows: bool = False
 

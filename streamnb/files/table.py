@@ -21,14 +21,15 @@ def read_table(
     columns, header_cells, first_line = find_layout(sample, file)
     roles = [(role.encode(), column) for role, column in columns.roles.items()]
     attributes = [(columns.names[n] or str(n + 1), n) for n in columns.attributes]
+    numeric = [name for name, column in attributes if _holds_numbers(sample, column)]
     width, tidy = len(columns.names), unescape if file.is_export else str.strip
     for row in rows:
         line, cells, quoting = row
         if not "".join(cells).strip():
-            file.tally.add("blank")
+            file.count("blank")
             continue
         if line < first_line or cells == header_cells:
-            file.tally.add("header" if cells == header_cells else "title")
+            file.count("header" if cells == header_cells else "title")
             continue
         if quoting is not Quoting.REGULAR and not file.is_export:
             _count_quoting(file, row)
@@ -39,6 +40,8 @@ def read_table(
         fields = {field: tidy(cells[column]).encode() for field, column in roles}
         if attributes:
             attrs = {name: _typed(cells[column].strip()) for name, column in attributes}
+            if any(isinstance(attrs[name], str) for name in numeric):
+                file.count("with words among an attribute's numbers", line)
             fields[b"attrs"] = msgspec.json.encode(attrs)
         yield file.parse(line, fields)
 
@@ -67,6 +70,11 @@ def _fit_cells(file: InputFile, row: TableRow, columns: Columns, delimiter: str)
     file.count("with a split text rejoined", row.line)
     end = text + surplus + 1
     return [*cells[:text], delimiter.join(cells[text:end]), *cells[end:]]
+
+
+def _holds_numbers(sample: FirstRows, column: int) -> bool:
+    kinds = [type(_typed(cell)) for row in sample if (cell := row.cell(column))]
+    return kinds.count(int) + kinds.count(float) > len(kinds) / 2
 
 
 def _typed(cell: str) -> str | bool | int | float | None:

@@ -7,7 +7,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from streamnb.errors import InputError
 from streamnb.files.layout import ROWS_FOR_LAYOUT, class_word_columns, find_named_header
 from streamnb.files.quoting import TableRow
-from streamnb.files.source import InputFile, Reading
+from streamnb.files.source import InputFile, Reading, unreadable
 from streamnb.files.table import read_table
 
 
@@ -29,7 +29,7 @@ def read_workbook(file: InputFile) -> Iterator[Reading]:
         chosen = [name for name in samples if name.casefold() == wanted.casefold()]
     if len(chosen) == 1:
         file.unit = "row"
-        file.tally.add("other sheet left unread", count=len(samples) - 1)
+        file.tally.counts["other sheet left unread"] += len(samples) - 1
         yield from read_table(file, samples[chosen[0]], sheets[chosen[0]])
     elif samples:
         names = ", ".join(map(repr, samples))
@@ -46,7 +46,7 @@ def _load_sheets(file: InputFile) -> dict[str, list[TableRow]]:
                 for name in book.sheet_names
             }
     except OSError as error:
-        raise InputError(f"cannot read {file.place()}: {error.strerror}") from None
+        raise unreadable(file.path, error) from None
     except CalamineError as error:
         raise InputError(
             f"cannot read {file.place()} as a workbook ({error}): save it again without a "

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from streamnb.events import Message
-from tests.support.files import pairs, read
+from tests.support.files import pairs, read, summary
 
 FIELDS = {
     "id": "m1",
@@ -77,3 +77,11 @@ def test_all_other_columns_are_attributes_but_for_the_address(write, wanted):
     for path in (table, write(json.dumps(row), "a.jsonl")):
         message = first(path, attr_columns=wanted)
         assert (message.attrs, message.ip) == ({"links": 2, "age": 3}, "192.0.2.1")
+
+
+@pytest.mark.parametrize("time", ["2024/3/13 10:00", "1710324000000"])
+def test_times_that_cannot_be_read_are_counted(write, time):
+    rows = [{"text": "a", "label": "ham", "time": each} for each in ("", time, "1710324000")]
+    table = write("text,label,time\n" + "".join(",".join(row.values()) + "\n" for row in rows))
+    for path in (table, write("\n".join(map(json.dumps, rows)), "a.jsonl")):
+        assert "1 with a time that is not past Unix seconds or ISO 8601" in summary(path)

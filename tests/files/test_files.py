@@ -199,6 +199,28 @@ def test_lines_and_folders_take_their_class_from_the_user_or_the_subfolder(write
     ]
 
 
+def test_a_subfolder_that_is_a_link_is_read(write, tmp_path):
+    write("hi", "mail/ham/1.txt")
+    (tmp_path / "mail/spam").symlink_to(write("win", "elsewhere/1.txt").parent)
+    assert pairs(tmp_path / "mail") == [("ham", "hi"), ("spam", "win")]
+
+
+@pytest.mark.parametrize("target", ["gone", "."])
+def test_a_link_that_leads_nowhere_is_not_passed_over_in_silence(write, tmp_path, target):
+    write("hi", "mail/ham/1.txt")
+    (tmp_path / "mail/ham/link").symlink_to(target)
+    with pytest.raises(InputError, match=r"cannot read .*link"):
+        read(tmp_path / "mail")
+
+
+@pytest.mark.parametrize("cell", ["1,200", "NaN", "#DIV/0!", "１２"])
+def test_words_in_a_column_of_numbers_are_counted(write, cell):
+    path = write(f"label;links;via\nham;1;web\nspam;{cell};app\nham;;7\nham;2.5;web\nham;3;app\n")
+    assert "1 with words among an attribute's numbers (first: data.csv, line 3)" in summary(
+        path, attr_columns=("*",)
+    )
+
+
 @pytest.mark.parametrize(
     ("labels", "classes"),
     [
