@@ -4,9 +4,9 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from streamnb.config.model import Name, Section
+from streamnb.config.section import Name, Section
 
-Threshold = Annotated[int, Meta(ge=0, le=1_000_000)]  # 0 turns its check off
+type Threshold = Annotated[int, Meta(ge=0, le=1_000_000)]  # 0 turns its check off
 
 
 class BehaviourSettings(Section, frozen=True):

@@ -5,18 +5,15 @@ from itertools import pairwise
 from math import isfinite
 from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta
+
+from streamnb.config.section import Name, Section
 
 Kind = Literal[
     "adaptive", "multinomial", "bernoulli", "categorical", "spode", "tan", "aode", "network"
 ]
-Name = Annotated[str, Meta(min_length=1)]
 
 CLASS_NODE = "class"  # the network's name for the label
-
-
-class Section(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """A table of the configuration file."""
 
 
 class ModelSettings(Section, frozen=True):
@@ -35,12 +32,12 @@ class ModelSettings(Section, frozen=True):
 
     # Attributes: every other kind.
     attributes: tuple[Name, ...] = ()  # the only ones to use; empty for all
-    bins: dict[str, tuple[float, ...]] = {}  # from an attribute to its edges
+    bins: frozendict[str, tuple[float, ...]] = frozendict()  # from an attribute to its edges
     max_attributes: Annotated[int, Meta(ge=1, le=128)] = 64
     max_values: Annotated[int, Meta(ge=2, le=100_000)] = 256  # of each attribute
     parent: str = ""  # spode's super-parent and the root of tan's tree; empty to have it chosen
     min_support: Annotated[int, Meta(ge=1)] = 1  # aode
-    network: dict[str, tuple[Name, ...]] = {}  # from a node to its parents
+    network: frozendict[str, tuple[Name, ...]] = frozendict()  # from a node to its parents
 
     def __post_init__(self) -> None:
         if len({name.casefold() for name in self.classes}) < max(len(self.classes), 2):
@@ -57,7 +54,7 @@ class ModelSettings(Section, frozen=True):
             _check_network(self.network)
 
 
-def _check_network(parents_of: dict[str, tuple[str, ...]]) -> None:
+def _check_network(parents_of: frozendict[str, tuple[str, ...]]) -> None:
     for node, parents in parents_of.items():
         if len(set(parents)) < len(parents):
             raise ValueError(f"`network.{node}` names a parent twice")

@@ -1,6 +1,6 @@
 """The [[rules]] tables."""
 
-from streamnb.config.model import Name, Section
+from streamnb.config.section import Name, Section
 from streamnb.events import Action, Attrs
 
 

@@ -3,16 +3,32 @@
 from typing import Annotated
 
 from msgspec import Meta
+from msgspec.structs import fields
 
 from streamnb.config.behaviour import BehaviourSettings
-from streamnb.config.model import ModelSettings, Name, Section
+from streamnb.config.model import ModelSettings
 from streamnb.config.rules import Rule
-from streamnb.events import BYLINE, MESSAGE_FIELDS, Action, Verdict
+from streamnb.config.section import Name, Section
+from streamnb.events import MESSAGE_FIELDS, Action, Verdict
 
-Share = Annotated[float, Meta(ge=0, le=1)]
-Count = Annotated[int, Meta(ge=1)]
-Seconds = Annotated[float, Meta(gt=0, le=1e9)]
+type Share = Annotated[float, Meta(ge=0, le=1)]
+type Count = Annotated[int, Meta(ge=1)]
+type Seconds = Annotated[float, Meta(gt=0, le=1e9)]
 type Losses = tuple[Annotated[float, Meta(ge=0, le=1e12)], ...]
+type Token = Annotated[str, Meta(min_length=16)]
+
+_RENAMEABLE = {
+    "message_fields": MESSAGE_FIELDS,
+    "label_fields": (
+        "label",
+        "by",
+        "entry",
+        "forget",
+        "wait",
+        *(f for f in MESSAGE_FIELDS if f != "meta"),
+    ),
+    "verdict_fields": Verdict.__struct_fields__,
+}
 
 
 class RedisSettings(Section, frozen=True):
@@ -60,9 +76,9 @@ class StreamSettings(Section, frozen=True):
     decisions: str = ""
     dead: str = ""
     # From streamnb's name for a field to the user's.
-    message_fields: dict[str, Name] = {}  # noqa: RUF012 (msgspec copies the default)
-    label_fields: dict[str, Name] = {}  # noqa: RUF012
-    verdict_fields: dict[str, Name] = {}  # noqa: RUF012
+    message_fields: frozendict[str, Name] = frozendict()
+    label_fields: frozendict[str, Name] = frozendict()
+    verdict_fields: frozendict[str, Name] = frozendict()
     max_length: Count = 1_000_000
     trim_named: bool = False
 
@@ -70,16 +86,15 @@ class StreamSettings(Section, frozen=True):
         named = [self.messages, self.verdicts, self.labels, self.decisions, self.dead]
         if any(key and named.count(key) > 1 for key in named):
             raise ValueError("each stream needs its own key")
-        known = {
-            "message_fields": " ".join(MESSAGE_FIELDS),
-            "label_fields": " ".join(
-                ["id label by text attrs author private entry forget wait", *BYLINE, "ip time"]
-            ),
-            "verdict_fields": " ".join(Verdict.__struct_fields__),
-        }
-        for key, names in known.items():
-            for name in getattr(self, key).keys() - names.split():
-                raise ValueError(f"`{key}` has unknown field `{name}`; the fields are: {names}")
+        for key, known in _RENAMEABLE.items():
+            for name in getattr(self, key).keys() - known:
+                listed = " ".join(known)
+                raise ValueError(f"`{key}` has unknown field `{name}`; the fields are: {listed}")
+        unchanged = {field.name: field.name for field in fields(Verdict) if field.required}
+        written = list({**unchanged, **self.verdict_fields}.values())
+        for name in written:
+            if written.count(name) > 1:
+                raise ValueError(f"`verdict_fields` gives two fields the name `{name}`")
 
 
 class LookupSettings(Section, frozen=True):
@@ -102,8 +117,8 @@ class WorkerSettings(Section, frozen=True):
 class HttpSettings(Section, frozen=True):
     address: Annotated[str, Meta(pattern=r"^.*:\d{1,5}\Z")] = "127.0.0.1:9464"
     # From a moderator's or an application's name to its token.
-    moderators: dict[str, Annotated[str, Meta(min_length=16)]] = {}  # noqa: RUF012
-    applications: dict[str, Annotated[str, Meta(min_length=16)]] = {}  # noqa: RUF012
+    moderators: frozendict[str, Token] = frozendict()
+    applications: frozendict[str, Token] = frozendict()
 
     def __post_init__(self) -> None:
         if int(self.address.rpartition(":")[2]) > 65535:

@@ -2,15 +2,17 @@
 
 import os
 import tomllib
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, get_args
 
 import msgspec
 
-from streamnb.config.model import Kind, Section
+from streamnb.config.model import Kind
+from streamnb.config.section import Section
 from streamnb.config.settings import Settings
 from streamnb.errors import InputError
 from streamnb.events import ACTIONS
@@ -28,7 +30,7 @@ class Sources:
     """Where the settings come from. `flags` is keyed like "redis.url"."""
 
     path: Path | None = None
-    flags: dict[str, str] = field(default_factory=dict)
+    flags: Mapping[str, str] = frozendict()
 
     @cached_property
     def settings(self) -> Settings:
@@ -56,7 +58,7 @@ class Sources:
     @cached_property
     def _given(self) -> dict[str, Any]:
         given = self._read_file()
-        for name, value in (_read_variables() | self.flags).items():
+        for name, value in {**_read_variables(), **self.flags}.items():
             section, key = name.split(".")
             if isinstance(given.setdefault(section, {}), dict):
                 given[section][key] = value

@@ -57,6 +57,8 @@ def test_a_flag_beats_a_variable_which_beats_the_file(tmp_path, monkeypatch):
         ("[decision]\nreview_at = 0.9\nblock_at = 0.5", "review_at"),
         ("[decision]\nblock_at = 0.9\nloss.allow = [0, 1]", "not both"),
         ("[streams]\nmessage_fields = { body = 'text' }", "body"),
+        ("[streams]\nverdict_fields = { label = 'action' }", "two fields the name `action`"),
+        ("[streams]\nverdict_fields = { id = 'x', meta = 'x' }", "two fields the name `x`"),
         ("[streams]\nmessages = 'one'\nverdicts = 'one'", "own key"),
         ("[model\n", "line 1"),
         ("[model]".encode("utf-16"), "UTF-8"),
