@@ -1,7 +1,7 @@
 """What the textbook kinds share: counting within bounds, and arithmetic in log space."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import msgspec
@@ -114,5 +114,5 @@ def sum_runs(terms: Floats, lengths: Ints) -> Floats:
     return sums
 
 
-def lengths_of(rows: Sequence[Any]) -> Ints:
+def lengths_of(rows: Sequence[Sized]) -> Ints:
     return np.fromiter(map(len, rows), np.int64, len(rows))

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import chain
 from math import inf
 
 from streamnb.config.model import ModelSettings
@@ -51,7 +50,7 @@ class Categorical(TextbookModel[AttributeValues]):
 
     def _log_categories(self, rows: Sequence[list[str]]) -> Floats:
         """log P(class, categories), for rows of keys that the labels have."""
-        keys = list(chain.from_iterable(rows))
+        keys = [*row for row in rows]
         names = list(map(name_of, keys))
         sizes = lengths_of(list(map(self.values.of, names)))[:, None]
         totals = self._names.get(names)[:, : self.classes]
@@ -87,7 +86,7 @@ class Categorical(TextbookModel[AttributeValues]):
 
     def _count(self, rows: Sequence[AttributeValues], labels: Ints, sign: int) -> None:
         keyed = [categories(row) for row in rows]
-        keys, columns = list(chain.from_iterable(keyed)), labels.repeat(lengths_of(keyed))
+        keys, columns = [*row for row in keyed], labels.repeat(lengths_of(keyed))
         self.values.add(keys, columns, sign)
         self._names.add(list(map(name_of, keys)), columns, sign)
         names, numbers, lengths = _numbers(rows)
@@ -100,5 +99,5 @@ class Categorical(TextbookModel[AttributeValues]):
 def _numbers(rows: Sequence[AttributeValues]) -> tuple[list[str], list[float], Ints]:
     """The names and values of all rows' numbers, and how many each row has."""
     found = [[(n, value) for n, value in row.items() if not isinstance(value, str)] for row in rows]
-    pairs = list(chain.from_iterable(found))
+    pairs = [*row for row in found]
     return [name for name, _ in pairs], [number for _, number in pairs], lengths_of(found)

@@ -1,9 +1,9 @@
 """The keys of categories, and the table that counts them."""
 
-from collections.abc import Iterable
-
 from streamnb.models.attributes import SEPARATOR, AttributeValues
 from streamnb.models.tables.keyed import KeyedTable
+
+join = SEPARATOR.join  # one key for a combination of keys
 
 
 class ValueTable(KeyedTable):
@@ -35,11 +35,6 @@ def categories(row: AttributeValues) -> list[str]:
 
 def name_of(key: str) -> str:
     return key.partition(SEPARATOR)[0]
-
-
-def join(keys: Iterable[str]) -> str:
-    """One key for a combination of keys."""
-    return SEPARATOR.join(keys)
 
 
 def split(joined: str) -> list[str]:

@@ -1,11 +1,15 @@
 """Variable elimination: summing a product of tables over some of its nodes, in log space."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
+from streamnb.jit import kernel
 from streamnb.models.base import Floats
+
+_LOWEST = -1e300  # finite, so that it can be taken from the log of zero
 
 
 class Factor(NamedTuple):
@@ -37,9 +41,10 @@ def sum_out(factors: list[Factor], order: Sequence[str]) -> Floats:
     for node in order:
         if touching := [factor for factor in factors if node in factor.nodes]:
             others = sorted({other for factor in touching for other in factor.nodes} - {node})
-            joined = sum(_align(factor, [node, *others]) for factor in touching)
+            joined = reduce(np.add, (_align(factor, [node, *others]) for factor in touching))
             factors = [factor for factor in factors if node not in factor.nodes]
-            factors.append(Factor(tuple(others), np.logaddexp.reduce(joined, axis=0)))
+            sums = _log_sums(joined.ravel().reshape(len(joined), -1))
+            factors.append(Factor(tuple(others), sums.reshape(joined.shape[1:])))
     return sum((factor.logs for factor in factors), np.zeros(1))
 
 
@@ -48,3 +53,18 @@ def _align(factor: Factor, nodes: list[str]) -> Floats:
     axes = [factor.nodes.index(node) for node in nodes if node in factor.nodes]
     index = tuple(slice(None) if node in factor.nodes else None for node in nodes)
     return factor.logs.transpose(*axes, -1)[index]
+
+
+@kernel
+def _log_sums(logs: Floats) -> Floats:
+    """For each column. On large tables, several times as fast as `np.logaddexp.reduce`."""
+    rows, columns = logs.shape
+    sums = np.empty(columns)
+    for column in range(columns):
+        largest, total = _LOWEST, 0.0
+        for row in range(rows):
+            largest = max(largest, logs[row, column])
+        for row in range(rows):
+            total += np.exp(logs[row, column] - largest)
+        sums[column] = largest + np.log(total)
+    return sums

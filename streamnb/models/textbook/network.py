@@ -1,10 +1,12 @@
 """A belief network: the user's graph, a table for each node, and exact inference."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import chain, product, starmap
+from graphlib import TopologicalSorter
+from itertools import product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamnb.config.model import CLASS_NODE, ModelSettings
 from streamnb.errors import InputError
@@ -37,22 +39,26 @@ class Family:
     def is_known(self, known: Known) -> bool:
         return known.keys() >= self._member_set
 
-    def keys(self, values: Sequence[str]) -> tuple[str, str]:
+    def keys(self, known: Known) -> tuple[str, str]:
         """Where the members' values are counted, and where the parents' alone are."""
-        return join([self.node, *values]), join([self.node, *values[: len(self.parents)]])
+        parents = join([self.node, *map(known.__getitem__, self.parents)])
+        own = parents if self.node == CLASS_NODE else join([parents, known[self.node]])
+        return own, parents
 
-
-type Cell = tuple[Family, Sequence[str]]  # a table, and a value for each of its members
+    def all_keys(self, choices: Sequence[Sequence[str]]) -> tuple[Iterator[str], Iterator[str]]:
+        """The `keys` of every combination of the members' values, the parents' only once each."""
+        cells = product([self.node], *choices)
+        return map(join, cells), map(join, product([self.node], *choices[: len(self.parents)]))
 
 
 class Network(Categorical):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         graph = {shorten(node): list(map(shorten, of)) for node, of in settings.network.items()}
-        nodes = sorted({*graph, *chain.from_iterable(graph.values())})
-        self._families = {node: Family(node, graph.get(node, ())) for node in nodes}
-        self._max_attributes = len(nodes)
-        steps = plan(family.members for family in self._families.values())
+        parents_first = TopologicalSorter(dict(sorted(graph.items()))).static_order()
+        self._families = [Family(node, graph.get(node, ())) for node in parents_first]
+        self._max_attributes = len(self._families)
+        steps = plan(family.members for family in self._families)
         self._order = [node for node, _ in steps]
         self._limits = dict.fromkeys(self._order, settings.max_values)
         for _, scope in steps:
@@ -75,43 +81,59 @@ class Network(Categorical):
         places: dict[tuple[str, ...], int] = {}  # equal rows are worked out once
         place_of_row = [places.setdefault(tuple(row), len(places)) for row in rows]
         evidence = [{name_of(key): key for key in row} for row in places]
-        families = [family for family in self._families.values() if family.has_class]
-        cells = [_cells(families, known) for known in evidence]
-        log_joint = sum_runs(self._log_chances([*chain.from_iterable(cells)]), lengths_of(cells))
+        log_joint = self._log_known(evidence)
         factor = cache(self._factor)
         for at, known in enumerate(evidence):
-            if len(known) < len(self._order):
+            if missing := [node for node in self._order if node not in known]:
                 factors = [
                     factor(family, tuple(map(known.get, family.members)))
                     for family in self._relevant(known)
                     if not family.is_known(known)
                 ]
-                log_joint[at] += sum_out(factors, self._order)
+                log_joint[at] += sum_out(factors, missing)
         return log_joint[place_of_row]
 
-    def _relevant(self, known: Known) -> list[Family]:
+    def _log_known(self, evidence: Sequence[Known]) -> Floats:
+        """The product of the tables in which no value is missing, and the class matters."""
+        with_class = [family for family in self._families if family.has_class]
+        rows = [[family for family in with_class if family.is_known(known)] for known in evidence]
+        keys = [*(f.keys(known) for f in row) for row, known in zip(rows, evidence, strict=True)]
+        terms = self._log_chances(
+            [*row for row in rows], (own for own, _ in keys), (parents for _, parents in keys)
+        )
+        return sum_runs(terms, lengths_of(rows))
+
+    def _relevant(self, known: Known) -> Iterator[Family]:
         """The class, the evidence and their ancestors. Any other node sums to one."""
-        nodes = [CLASS_NODE, *sorted(known)]
-        for node in nodes:
-            nodes += [parent for parent in self._families[node].parents if parent not in nodes]
-        return [self._families[node] for node in nodes]
+        nodes = {CLASS_NODE, *known}
+        for family in reversed(self._families):
+            if family.node in nodes:
+                nodes.update(family.parents)
+                yield family
 
     def _factor(self, family: Family, values: tuple[str | None, ...]) -> Factor:
         """The family's table over the members whose value is None."""
         given = dict(zip(family.members, values, strict=True))
         missing = {node: sorted(self.values.of(node)) or [""] for node in given if not given[node]}
         choices = [[value] if value else missing[node] for node, value in given.items()]
-        table = self._log_chances([(family, cell) for cell in product(*choices)])
+        table = self._log_chances([family], *family.all_keys(choices))
         return Factor(tuple(missing), table.reshape(*map(len, missing.values()), self.classes))
 
-    def _log_chances(self, cells: Sequence[Cell]) -> Floats:
-        """log P(node | parents) for each cell: (cells, classes)."""
-        counts = self._counts.get(chain.from_iterable(starmap(Family.keys, cells)))
-        counts = counts.reshape(len(cells), 2, self.classes)
-        pooled = np.array([family.pooled for family, _ in cells], bool).reshape(-1, 2, 1)
-        counts = np.where(pooled, counts.sum(axis=2, keepdims=True), counts)
-        sizes = np.array([self._size(family.node) for family, _ in cells])
-        return log_share(counts[:, 0], counts[:, 1], sizes[:, None], self.smoothing)
+    def _log_chances(
+        self, families: Sequence[Family], keys: Iterable[str], parent_keys: Iterable[str]
+    ) -> Floats:
+        """log P(node | parents) for each key: (keys, classes).
+
+        There is one family for each key or one for all, and one parents' key for each run of keys.
+        """
+        if not families:
+            return np.zeros((0, self.classes))
+        counts, totals = self._counts.get(keys), self._counts.get(parent_keys)
+        pooled = np.array([family.pooled for family in families])
+        counts, totals = _pool(counts, pooled[:, :1]), _pool(totals, pooled[:, 1:])
+        totals = totals.repeat(len(counts) // len(totals), axis=0)
+        sizes = np.array([self._size(family.node) for family in families])
+        return log_share(counts, totals, sizes[:, None], self.smoothing)
 
     def _size(self, node: str) -> int:
         return self.classes if node == CLASS_NODE else len(self.values.of(node)) or 1
@@ -122,16 +144,15 @@ class Network(Categorical):
     def _count(self, rows: Sequence[AttributeValues], labels: Ints, sign: int) -> None:
         super()._count(rows, labels, sign)
         keys = [self._keys({name_of(key): key for key in categories(row)}) for row in rows]
-        self._counts.add(list(chain.from_iterable(keys)), labels.repeat(lengths_of(keys)), sign)
+        self._counts.add([*row for row in keys], labels.repeat(lengths_of(keys)), sign)
 
     def _keys(self, known: Known) -> set[str]:
-        cells = _cells(self._families.values(), known)
-        return set(chain.from_iterable(starmap(Family.keys, cells)))
+        return {*family.keys(known) for family in self._families if family.is_known(known)}
 
 
-def _cells(families: Iterable[Family], known: Known) -> list[Cell]:
-    """Where the evidence falls in each table for which it has every value."""
-    return [(f, [known[node] for node in f.members]) for f in families if f.is_known(known)]
+def _pool(counts: Ints, chosen: NDArray[np.bool_]) -> Ints:
+    """The chosen rows have their sum over the classes for each class's count."""
+    return np.where(chosen, counts.sum(axis=1, keepdims=True), counts) if chosen.any() else counts
 
 
 def _spell(number: float) -> str:

@@ -1,7 +1,6 @@
 """Counts of every two categories seen together, from which spode, aode and tan all work."""
 
 from collections.abc import Sequence
-from itertools import chain
 from math import log
 from typing import NamedTuple
 
@@ -86,7 +85,7 @@ class PairTable:
 
     def find(self, rows: Sequence[Sequence[str]]) -> Ints:
         """The slot of each row's value of each attribute, or ABSENT: (rows, attributes)."""
-        slots = self.slots.find(chain.from_iterable(rows))
+        slots = self.slots.find([*row for row in rows])
         found = np.zeros((len(rows), len(self.sizes)), np.int64)
         found[np.arange(len(rows)).repeat(lengths_of(rows)), self.column_of[slots]] = slots
         return found.take(self.layout.columns, axis=1)
@@ -137,7 +136,7 @@ class PairTable:
         """Each key once, then for each pair its keys' places and its counts."""
         if not pairs:
             return b""
-        flat = list(chain.from_iterable(pairs))
+        flat = [*pair for pair in pairs]
         places = {key: place for place, key in enumerate(dict.fromkeys(flat))}
         ends = np.array([places[key] for key in flat]).reshape(-1, 2)
         first, second = self.slots.find(places)[ends].T

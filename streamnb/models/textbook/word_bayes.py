@@ -4,7 +4,6 @@ from abc import abstractmethod
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
-from itertools import chain
 from operator import attrgetter
 
 import msgspec
@@ -89,7 +88,7 @@ class WordModel(TextbookModel[Words]):
         return log_share(self.class_counts, self.label_count, self.classes, 0)
 
     def log_joint(self, rows: Sequence[Words]) -> Floats:
-        terms = self._terms(list(chain.from_iterable(rows)))
+        terms = self._terms([*row for row in rows])
         return self._combine(sum_runs(terms, lengths_of(rows)))
 
     def evidence_in(self, message: Message) -> list[Evidence]:
@@ -128,7 +127,7 @@ class WordModel(TextbookModel[Words]):
         room = self.settings.max_words - len(self.vocabulary)
         if sum(map(len, rows)) <= room:
             return [set() for _ in rows]
-        words = dict.fromkeys(chain.from_iterable(rows))
+        words = dict.fromkeys(*row for row in rows)
         refused = set([word for word in words if word not in self.vocabulary][max(room, 0) :])
         return [refused.intersection(row) for row in rows]
 
@@ -136,7 +135,7 @@ class WordModel(TextbookModel[Words]):
         return [word for word in row if word not in keys]
 
     def _count(self, rows: Sequence[Words], labels: Ints, sign: int) -> None:
-        self.vocabulary.add(list(chain.from_iterable(rows)), labels.repeat(lengths_of(rows)), sign)
+        self.vocabulary.add([*row for row in rows], labels.repeat(lengths_of(rows)), sign)
 
 
 class Multinomial(WordModel):
