@@ -21,12 +21,7 @@ from streamnb.events import Decision, Fields, Verdict, parse_message, to_fields
 from streamnb.storage.address_key import address_key
 from streamnb.storage.consumer import Consumer
 from streamnb.storage.database import Database
-from streamnb.storage.exchange import (
-    Submission,
-    as_strings,
-    read_decision,
-    submit_labels,
-)
+from streamnb.storage.exchange import Submission, as_strings, read_decision, submit_labels
 from streamnb.storage.reports import Complaint, submit_reports
 from streamnb.text.addresses import conceal
 lazy from streamnb.storage.private import find_private_url  # it alone needs POSIX

@@ -9,7 +9,6 @@ from streamnb.errors import StreamnbError
 lazy from streamnb.config.sources import Sources
 lazy from streamnb.counts.mirror import Mirror
 lazy from streamnb.labels import backup
-lazy from streamnb.labels.backup import Backup
 lazy from streamnb.labels.refit import open_namespace, settle
 lazy from streamnb.models.classifier import rehearse
 lazy from streamnb.progress import progress
@@ -36,14 +35,14 @@ def export(sources: Sources, path: Path) -> None:
 @with_sources
 def restore(sources: Sources, path: Path) -> None:
     """Load a backup into a namespace that has no labels."""
-    backup = Backup(path)
-    settings = sources.settings.model if sources.names("model") else backup.head.settings
+    saved = backup.Backup(path)
+    settings = sources.settings.model if sources.names("model") else saved.head.settings
     rehearse(settings)
     with opened_database(sources) as db:
         read_server_facts(db).check()
         mirror = Mirror(db, settings)
-        with progress("Restoring", backup.size) as bar:
-            fits = backup.restore(mirror, bar.update)
+        with progress("Restoring", saved.size) as bar:
+            fits = saved.restore(mirror, bar.update)
         if not fits:
             click.echo("The backup's counts do not fit, so its labels are relearned", err=True)
         with progress("Learning") as bar:

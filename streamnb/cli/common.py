@@ -1,6 +1,6 @@
 """What commands share: their options, their Redis, and how they print."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from pathlib import Path
@@ -95,5 +95,5 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def listed_counts(labels: dict[str, int]) -> str:
-    return ", ".join(f"{count:,} {name}" for name, count in labels.items())
+def listed_counts(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {name}" for name, count in counts.items())

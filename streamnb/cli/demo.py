@@ -6,6 +6,7 @@ import signal
 from collections import Counter
 from collections.abc import Sequence
 from importlib.resources import files
+from itertools import batched
 
 import click
 lazy from msgspec.structs import replace
@@ -60,11 +61,11 @@ def _show_days(sandbox: Sandbox, sample: Sequence[Entry]) -> Answered:
     truth = {row["id"]: row["label"] for row in sample}
     answered: Answered = []
     labels = 0
-    for day, first in enumerate(range(0, len(sample), DAY_SIZE), 1):
-        rows = sample[first : first + DAY_SIZE]
+    for day, rows in enumerate(batched(sample, DAY_SIZE, strict=False), 1):
         verdicts = sandbox.send_messages([{"id": row["id"], "text": row["text"]} for row in rows])
-        answered += zip(rows, verdicts, strict=True)
-        counts = Counter((row["label"], verdict["action"]) for row, verdict in answered[first:])
+        today = list(zip(rows, verdicts, strict=True))
+        answered += today
+        counts = Counter((row["label"], verdict["action"]) for row, verdict in today)
         click.echo(f"{day:>3}  {labels:>6}{_cells(counts, 'spam')}    {_cells(counts, 'ham')}")
         asked = sandbox.next_for_review()
         labels += len(sandbox.send_labels([{"id": each, "label": truth[each]} for each in asked]))

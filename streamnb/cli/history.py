@@ -1,4 +1,4 @@
-"""streamnb labels, streamnb revert, streamnb erase"""
+"""streamnb labels, streamnb revert"""
 
 import sys
 from datetime import datetime
@@ -15,10 +15,8 @@ from streamnb.cli.common import (
 )
 lazy from streamnb.config.sources import Sources
 lazy from streamnb.files.writing import GivenLabel, write_labels
-lazy from streamnb.labels import erasure, history
-lazy from streamnb.labels.history import find_acts
+lazy from streamnb.labels import history
 lazy from streamnb.labels.refit import settle
-lazy from streamnb.storage.streams import may_trim
 
 _END_OF_TIME = 2**64
 _LAST_SECOND = 250_000_000_000  # that has a date; format 1 took a label's time from any entry id
@@ -58,7 +56,7 @@ def labels(
 ) -> None:
     """List labels by who gave them and when, oldest first."""
     with opened_database(sources) as db:
-        found = find_acts(db, by, since or 0, _END_OF_TIME if until is None else until)
+        found = history.find_acts(db, by, since or 0, _END_OF_TIME if until is None else until)
         rows = sorted(found, key=lambda row: row[1].at)
     given = (
         GivenLabel(act.message(label_id), act.label, act.by, _as_text(act.at), stands)
@@ -82,7 +80,7 @@ def labels(
 def revert(sources: Sources, by: str, since: int, dry_run: bool) -> None:
     """Undo what one moderator did since a date, restoring the labels that they replaced."""
     with opened_database(sources) as db:
-        ids = list({row[0]: None for row in history.find_acts(db, by, since, _END_OF_TIME)})
+        ids = list(dict.fromkeys(row[0] for row in history.find_acts(db, by, since, _END_OF_TIME)))
         click.echo(f"{printable(by)} acted on {len(ids):,} ids since {_as_text(since)} in {db}")
         if ids and not dry_run:
             mirror = mirror_for_learning(db, sources)
@@ -90,21 +88,3 @@ def revert(sources: Sources, by: str, since: int, dry_run: bool) -> None:
             settle(mirror)
             results["unchanged"] = results.pop("repeat", 0)
             click.echo(f"Reverted: {listed_counts(results)}")
-
-
-@click.command()
-@click.argument("ids", metavar="[ID]...", nargs=-1)
-@click.option("--author", "authors", multiple=True, help="Erase all of this author's messages.")
-@with_sources
-def erase(sources: Sources, ids: tuple[str, ...], authors: tuple[str, ...]) -> None:
-    """Remove messages from everything stored, and their trace from the model."""
-    if not (ids or authors) or "" in ids + authors:
-        raise click.UsageError("give an ID or --author, and not an empty one")
-    with opened_database(sources) as db:
-        doomed = {*ids, *(erasure.ids_of_authors(db, authors) if authors else ())}
-        erased = erasure.erase(mirror_for_learning(db, sources), doomed)
-        click.echo(f"Erased {listed_counts(+erased) or 'nothing'} from {db}")
-        click.echo("Redis holds none of it now. Its AOF does until BGREWRITEAOF, as do old backups")
-        for stream in erasure.STREAMS_WITH_TEXT:
-            if not may_trim(db.settings, stream):
-                click.echo(f"Left {db.key[stream]} alone, as it is your own stream")

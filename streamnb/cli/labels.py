@@ -72,7 +72,7 @@ def _submit(db: Database, sources: Sources, fields: dict[bytes, bytes]) -> Decis
 
 def _learn_here(mirror: Mirror) -> None:
     learner = Learner(mirror)
-    while (progress := learner.step()) is not StepResult.IDLE:
-        if progress is not StepResult.MORE:
+    while (result := learner.step()) is not StepResult.IDLE:
+        if result is not StepResult.MORE:
             time.sleep(0.05)
     settle(mirror)

@@ -23,7 +23,7 @@ COMMANDS = {
     "shadow": "switches",
     "labels": "history",
     "revert": "history",
-    "erase": "history",
+    "erase": "erase",
     "dead": "dead",
     "export": "backups",
     "restore": "backups",

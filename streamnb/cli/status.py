@@ -71,10 +71,8 @@ def _lines(summary: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "Store", summary["store"]
     for figure, meaning in _ESTIMATES.items():
         if interval := summary["estimate"][figure]:
-            yield (
-                "Estimate",
-                "{1:.2%} {meaning} ({0:.2%} to {2:.2%})".format(*interval, meaning=meaning),
-            )
+            low, value, high = interval
+            yield "Estimate", f"{value:.2%} {meaning} ({low:.2%} to {high:.2%})"
     if not any(summary["estimate"].values()):
         yield "Estimate", "none yet: label some messages on the review page"
     yield "Model", f"{summary['kind'] or 'none yet'}, version {summary['model']}"

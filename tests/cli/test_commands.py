@@ -149,3 +149,12 @@ def test_with_no_url_commands_share_a_private_server_that_a_worker_keeps_alive(t
     assert worker.returncode == 0
     status = subprocess.check_output([*streamnb, "status", "--json"], cwd=tmp_path)
     assert json.loads(status)["labels"] == {"ham": 1, "spam": 0}
+
+
+def test_erase_does_not_claim_what_it_left_in_a_stream_of_the_users_own(site):
+    site.configure(f'[streams]\nmessages = "{site.key("posts")}"')
+    site.add("posts", {"id": "a", "text": "stays"})
+    said = site.cli("erase", "a").stdout
+    assert site.read("posts") == [{"id": "a", "text": "stays"}]
+    assert f"Left {site.key('posts')} alone" in said
+    assert "holds none of it now" not in said
