@@ -44,6 +44,13 @@ groups:
             streamnb_model_labels * on (job, instance) group_left (ns) streamnb_info
           )
 
+      # Present only while shadow mode is on, which keeps a look back over a month cheap.
+      - record: ns:streamnb_shadow:on
+        expr: |
+          group by (ns) (
+            streamnb_switch{switch="shadow"} * on (job, instance) group_left (ns) streamnb_info == 1
+          )
+
       # These two watch the interval's low end, so that too few labels raise no alarm.
       - alert: StreamnbCleanBlocked
         expr: max by (ns) (ns_figure:streamnb_estimate:low{figure="clean_blocked"}) > 0.005
@@ -55,12 +62,11 @@ groups:
             messages.
           action: Run `streamnb brake on`, then check the latest rules and labels.
 
+      # The estimate covers 30 days, and counts all the spam of shadow mode as allowed.
       - alert: StreamnbSpamAllowed
         expr: |
           max by (ns) (ns_figure:streamnb_estimate:low{figure="spam_allowed"}) > 0.25
-          unless on (ns) (
-            streamnb_switch{switch="shadow"} * on (job, instance) group_left (ns) streamnb_info == 1
-          )
+          unless on (ns) last_over_time(ns:streamnb_shadow:on[30d])
         for: 15m
         labels: {severity: warning}
         annotations:

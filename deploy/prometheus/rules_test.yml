@@ -80,7 +80,7 @@ tests:
           - exp_labels: {severity: critical}
             exp_annotations: {summary: No worker is answering any namespace., action: *start}
 
-  - name: the estimates are surely bad, which shadow mode excuses for spam
+  - name: the estimates are surely bad, which shadow mode excuses for spam even once it is over
     interval: 1m
     input_series:
       - *a
@@ -97,7 +97,7 @@ tests:
         values: 0.1x9 0.4x20
       - {series: 'streamnb_estimate{instance="c", figure="spam_allowed", bound="low"}', values: 1x30}
       - {series: 'streamnb_switch{instance="a", switch="shadow"}', values: 0x30}
-      - {series: 'streamnb_switch{instance="c", switch="shadow"}', values: 1x30}
+      - {series: 'streamnb_switch{instance="c", switch="shadow"}', values: 1x5 0x24}
     alert_rule_test:
       - {eval_time: 24m, alertname: StreamnbCleanBlocked}
       - {eval_time: 24m, alertname: StreamnbSpamAllowed}
