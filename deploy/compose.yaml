@@ -27,7 +27,7 @@ x-worker: &worker
 
 services:
   redis:
-    image: redis:7.4-alpine
+    image: redis:8.8-alpine
     command:
       - redis-server
       - --appendonly
@@ -60,7 +60,11 @@ services:
       replicas: ${EXTRA_WORKERS:-1}
 
   prometheus:
-    image: prom/prometheus:v3.5.0
+    image: prom/prometheus:v3.16.0
+    command:
+      - --config.file=/etc/prometheus/prometheus.yml
+      - --storage.tsdb.path=/prometheus
+      - --storage.tsdb.retention.time=32d # the rules look back 30 days
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./prometheus:/etc/prometheus:ro
@@ -68,7 +72,7 @@ services:
     restart: unless-stopped
 
   grafana:
-    image: grafana/grafana:12.3.1
+    image: grafana/grafana:13.3.1
     environment:
       GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:?set it in .env}
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/streamnb.json

@@ -311,5 +311,5 @@ def _variables() -> Iterator[DatasourceVariable | QueryVariable | CustomVariable
 
 
 if __name__ == "__main__":
-    OUTPUT.write_text(render(), encoding="utf-8")
+    OUTPUT.write_text(render())
     print(f"Wrote {OUTPUT}")

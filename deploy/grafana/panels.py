@@ -26,7 +26,7 @@ from grafana_foundation_sdk.models.dashboard import (
 from grafana_foundation_sdk.models.heatmap import HeatmapColorMode
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 
-Panel = stat.Panel | timeseries.Panel | table.Panel | barchart.Panel | heatmap.Panel
+type Panel = stat.Panel | timeseries.Panel | table.Panel | barchart.Panel | heatmap.Panel
 
 DATA_SOURCE = DataSourceRef(type_val="prometheus", uid="${datasource}")
 SHARE, PER_SECOND, SECONDS, BYTES, COUNT = "percentunit", "cps", "s", "bytes", "short"
@@ -44,6 +44,11 @@ def interval(title: str, bounds: dict[str, str], about: str) -> stat.Panel:
     panel = _stat(title, SHARE, about).span(6)
     for ref_id, (legend, query) in zip(ascii_uppercase, bounds.items(), strict=False):
         panel.with_target(_query(query, ref_id).legend_format(legend).instant())
+    return panel
+
+
+def _chart[Chart: Panel](panel: Chart, title: str, about: str) -> Chart:
+    panel.title(title).description(about).span(8).height(8)
     return panel
 
 
@@ -77,11 +82,7 @@ def switch(title: str, query: str, about: str) -> stat.Panel:
 
 def graph(title: str, lines: dict[str, str], unit: str, about: str) -> timeseries.Panel:
     panel = (
-        timeseries.Panel()
-        .title(title)
-        .description(about)
-        .span(8)
-        .height(8)
+        _chart(timeseries.Panel(), title, about)
         .unit(unit)
         .axis_soft_min(0)
         .fill_opacity(8)
@@ -104,11 +105,7 @@ def by_action(title: str, query: str, about: str) -> timeseries.Panel:
 
 def matrix(title: str, query: str, about: str, *, rows: str, columns: str) -> table.Panel:
     return (
-        table.Panel()
-        .title(title)
-        .description(about)
-        .span(8)
-        .height(8)
+        _chart(table.Panel(), title, about)
         .show_header(True)
         .with_target(_query(query).format(PromQueryFormat.TABLE).instant())
         .transformations(_pivot(rows, columns))
@@ -117,11 +114,7 @@ def matrix(title: str, query: str, about: str, *, rows: str, columns: str) -> ta
 
 def share_bars(title: str, query: str, about: str, *, groups: str, bars: str) -> barchart.Panel:
     return (
-        barchart.Panel()
-        .title(title)
-        .description(about)
-        .span(8)
-        .height(8)
+        _chart(barchart.Panel(), title, about)
         .unit(SHARE)
         .min(0)
         .max(1)
@@ -135,11 +128,7 @@ def share_bars(title: str, query: str, about: str, *, groups: str, bars: str) ->
 def distribution(title: str, buckets: str, about: str) -> heatmap.Panel:
     colors = heatmap.HeatmapColorOptions().mode(HeatmapColorMode.SCHEME).scheme("Oranges")
     return (
-        heatmap.Panel()
-        .title(title)
-        .description(about)
-        .span(8)
-        .height(8)
+        _chart(heatmap.Panel(), title, about)
         .max_data_points(60)
         .color(colors.fill("dark-orange").exponent(0.5).steps(64))
         .with_target(

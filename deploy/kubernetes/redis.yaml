@@ -22,7 +22,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: redis
-          image: redis:7.4-alpine
+          image: redis:8.8-alpine
           # Through a shell, to refuse an empty password, which Redis would take for none.
           command:
             - sh
