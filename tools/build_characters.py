@@ -67,7 +67,7 @@ def read_simplified() -> dict[str, str]:
     """Traditional characters, with Taiwan's and Hong Kong's variants, to simplified ones."""
 
     def read(name: str) -> dict[str, str]:
-        lines = files("opencc").joinpath(f"dictionary/{name}.txt").read_text("utf-8").splitlines()
+        lines = files("opencc").joinpath(f"dictionary/{name}.txt").read_text().splitlines()
         return {line.split()[0]: line.split()[1] for line in lines}
 
     variants = read("HKVariantsRev") | read("TWVariantsRev")

@@ -3,11 +3,12 @@
 set -eu
 . tools/packages.sh
 
-is_recent() { "$1" -c 'import sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; }
+# Debian and Ubuntu package ensurepip, which venv needs, apart from Python.
+will_do() { "$1" -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 15))' 2>/dev/null; }
 
 find_python() {
     for python in python3 python3.15 python; do
-        is_recent $python && return
+        will_do $python && return
     done
     python=$TOOLS/python/bin/python3
     from_conda python python=3.15 pip && return
@@ -15,20 +16,11 @@ find_python() {
 }
 
 if [ -n "${PYTHON:-}" ]; then python=$PYTHON; else find_python || true; fi
-if ! is_recent "$python"; then
-    echo "streamnb needs Python 3.15 or later. Install it, then: make PYTHON=/path/to/python" >&2
+if ! will_do "$python"; then
+    echo "streamnb needs Python 3.15 or later, with venv (on Debian, a package of its own)." >&2
+    echo "Install it, then: make PYTHON=/path/to/python" >&2
     exit 1
 fi
 
 echo "Creating .venv with $("$python" --version)" >&2
-if "$python" -c 'import ensurepip' 2>/dev/null; then
-    "$python" -m venv --clear .venv
-elif from_debian python3-pip-whl; then # Debian's Python comes without pip
-    "$python" -m venv --clear --without-pip .venv
-    for wheel in "$TOOLS"/debian/usr/share/python-wheels/pip-*.whl; do
-        .venv/bin/python "$wheel/pip" install --quiet --no-index "$wheel"
-    done
-else
-    echo "$python has no ensurepip module: install your system's python3-venv package." >&2
-    exit 1
-fi
+"$python" -m venv --clear .venv

@@ -58,7 +58,7 @@ def commands_to_recreate(site: Site) -> list[list[object]]:
             commands.append(["SET", key, client.get(key)])
         else:
             for entry, fields in client.xrange(key):
-                commands.append(["XADD", key, entry, *(v for item in fields.items() for v in item)])
+                commands.append(["XADD", key, entry, *(*item for item in fields.items())])
             for group in client.xinfo_groups(key):
                 name = group["name"]
                 commands.append(

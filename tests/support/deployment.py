@@ -14,7 +14,7 @@ DEPLOY = ROOT / "deploy"
 
 
 def read_yaml(name):
-    return yaml.safe_load((DEPLOY / name).read_text(encoding="utf-8"))
+    return yaml.safe_load((DEPLOY / name).read_text())
 
 
 def tool(name):

@@ -1,7 +1,6 @@
 """One namespace, used the way that an application and an operator use it."""
 
 import json
-import os
 import secrets
 import subprocess
 import sys
@@ -101,7 +100,7 @@ class Site:
 
     def configure(self, toml):
         draft = self.config.with_suffix(".draft")
-        draft.write_text(toml, encoding="utf-8")
+        draft.write_text(toml)
         draft.replace(self.config)
 
     def sources(self, flags=None):
@@ -134,7 +133,6 @@ class Site:
             capture_output=True,
             text=True,
             cwd=self.folder,
-            env=os.environ | {"PYTHONUTF8": "1"},
             timeout=120,
         )
         assert result.returncode == status, result.stderr
@@ -145,7 +143,7 @@ class Site:
 
     def write_rows(self, rows, name="rows.jsonl"):
         path = self.folder / name
-        path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+        path.write_text("".join(json.dumps(row) + "\n" for row in rows))
         return path
 
     def add(self, stream, *entries):
@@ -184,7 +182,7 @@ class Site:
 
     def ledger(self):
         """From each id to its standing label."""
-        records = {i: r for part in scan_records(self.database()) for i, r in part.items()}
+        records = {**part for part in scan_records(self.database())}
         return {i: record.current.label for i, record in records.items() if record.current.label}
 
     def assert_counts_equal_ledger(self):

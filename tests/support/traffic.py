@@ -32,5 +32,4 @@ def as_labels(rows):
 
 
 def read_corpus(folder, name):
-    lines = (folder / f"{name}.jsonl").read_text(encoding="utf-8").split("\n")
-    return [json.loads(line) for line in lines if line]
+    return list(map(json.loads, (folder / f"{name}.jsonl").read_bytes().splitlines()))
