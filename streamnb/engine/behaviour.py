@@ -14,9 +14,10 @@ from streamnb.engine.findings import Finding, Kind
 from streamnb.engine.floods import Floods
 from streamnb.engine.sightings import Sightings, sight, times_posted
 from streamnb.engine.verdicts import Verdicts
-from streamnb.events import ALLOW, AUTHOR, BLOCK, COPY, FLOOD, REVIEW, Message
+from streamnb.events import ALLOW, AUTHOR, BLOCK, COPY, FLOOD, Message
 from streamnb.models.authors import Authors, Records, digest_authors
 from streamnb.models.base import Floats, Ints
+from streamnb.models.tables.hashed import Keys
 from streamnb.text.batch import Batch
 
 type Mask = NDArray[np.bool_]
@@ -73,61 +74,46 @@ class Behaviour:
         records = authors.records(digests, times, self._settings.spam_weeks)
         is_shared = np.array([name.casefold() in self._shared_names for name in names])
         is_shared |= np.minimum(records.clean, records.spam) >= _MIXED_LABELS
-        found = np.zeros((0, floods.IS_CROWD + 1), np.int64)
+        findings: dict[int, Finding] = {}
         if live:
-            is_exempt = (verdicts.reasons == COPY) & (verdicts.actions == ALLOW)
-            if len(rows := np.flatnonzero(records.clean > records.spam)):
-                # Notices made from one template stop being a flood once one is labelled clean.
-                is_exempt[rows] |= authors.have_written(digests[rows], batch.sketches.keys[rows])
-            traits = (
-                sightings.SHARED * is_shared
-                | sightings.VOUCHED * (~is_shared & (records.clean > records.spam))
-                | sightings.EXEMPT * is_exempt
-            )
+            traits = _traits(batch, verdicts, authors, digests, records, is_shared)
             sighted = sight(batch, times, digests, traits, self.address_key)
             found = self.floods.observe(sighted)
             self.on_sightings(sighted)
             is_shared = found[:, floods.IS_CROWD] > 0
-        # Labels on the text itself, or on one much like it, say more than those on its author.
-        has_record = ~is_shared & (records.clean + records.recent_spam > 0)
-        has_record &= verdicts.reasons != COPY
-        findings = {}
-        if has_record.any():
-            findings = self._heed_records(verdicts, records, has_record, choose)
-        return findings | _heed_floods(verdicts, found)
+        if len(rows := (records.clean + records.recent_spam).nonzero()[0]):
+            # Labels on the text itself, or on one much like it, say more than those on its author.
+            rows = rows[~is_shared[rows] & (verdicts.reasons[rows] != COPY)]
+            findings |= self._heed_records(verdicts, records, rows, choose)
+        if live:
+            findings |= _heed_floods(verdicts, found)
+        return findings
 
     def _heed_records(
-        self,
-        verdicts: Verdicts,
-        records: Records,
-        has_record: Mask,
-        choose: Callable[[Floats], Ints],
+        self, verdicts: Verdicts, records: Records, rows: Ints, choose: Callable[[Floats], Ints]
     ) -> dict[int, Finding]:
-        settings, actions = self._settings, verdicts.actions
-        clean, spam = records.clean, records.recent_spam
-        suspect = (spam >= (settings.spam_labels or inf)) & (spam > 2 * clean) & (actions < BLOCK)
-        trusted = (clean >= (settings.clean_labels or inf)) & (spam == 0) & (actions == BLOCK)
+        settings, actions = self._settings, verdicts.actions[rows]
+        clean, spam = records.clean[rows], records.recent_spam[rows]
+        suspect = spam >= np.maximum(2 * clean + 1, settings.spam_labels or inf)
+        trusted = (clean >= (settings.clean_labels or inf)) & (spam == 0)
         if self._weighs_records:
-            rows = np.flatnonzero(has_record)
-            odds = np.clip((spam + _PRIOR) / (clean + _PRIOR), 1 / _MOST_ODDS, _MOST_ODDS)[rows]
+            odds = np.minimum(
+                np.maximum((spam + _PRIOR) / (clean + _PRIOR), 1 / _MOST_ODDS), _MOST_ODDS
+            )
             probs = verdicts.probs[rows]
             probs[:, 1:] *= odds[:, None]
             probs /= probs.sum(axis=1, keepdims=True)
             verdicts.probs[rows], verdicts.labels[rows] = probs, probs.argmax(axis=1)
             # The new score can move an action towards a hold, but not past it or away from it.
             wanted = choose(probs)
-            suspect[rows] |= (odds > 1) & (actions[rows] == ALLOW) & (wanted > ALLOW)
-            trusted[rows] |= (odds < 1) & (actions[rows] == BLOCK) & (wanted < BLOCK)
-        rows = np.flatnonzero(has_record & (suspect | trusted))
-        actions[rows], verdicts.reasons[rows] = REVIEW, AUTHOR
-        return {
-            row: Finding(
-                "spam_record" if suspect[row] else "clean_record",
-                spam=int(spam[row]),
-                clean=int(clean[row]),
-            )
-            for row in rows.tolist()
-        }
+            suspect |= (odds > 1) & (actions == ALLOW) & (wanted > ALLOW)
+            trusted |= (odds < 1) & (wanted < BLOCK)
+        findings = {}
+        for at in np.where(actions == BLOCK, trusted, suspect).nonzero()[0].tolist():
+            kind: Kind = "clean_record" if actions[at] == BLOCK else "spam_record"
+            findings[int(rows[at])] = Finding(kind, spam=int(spam[at]), clean=int(clean[at]))
+        verdicts.hold(list(findings), AUTHOR)
+        return findings
 
 
 def rehearse() -> None:
@@ -137,13 +123,34 @@ def rehearse() -> None:
     Floods(BehaviourSettings()).observe(sighted)
 
 
+def _traits(
+    batch: Batch,
+    verdicts: Verdicts,
+    authors: Authors,
+    digests: Keys,
+    records: Records,
+    is_shared: Mask,
+) -> Ints:
+    """What labels say about each message and its author, for floods."""
+    traits: Ints = sightings.SHARED * is_shared
+    if len(rows := (verdicts.reasons == COPY).nonzero()[0]):
+        traits[rows[verdicts.actions[rows] == ALLOW]] |= sightings.EXEMPT
+    if len(rows := (records.clean > records.spam).nonzero()[0]):
+        # Notices made from one template stop being a flood once one is labelled clean.
+        is_exempt = authors.have_written(digests[rows], batch.sketches.keys[rows])
+        traits[rows] |= sightings.VOUCHED * ~is_shared[rows] | sightings.EXEMPT * is_exempt
+    return traits
+
+
 def _heed_floods(verdicts: Verdicts, found: Ints) -> dict[int, Finding]:
-    rows = np.flatnonzero(found[:, floods.KIND])
+    if not len(rows := found[:, floods.KIND].nonzero()[0]):
+        return {}
     rows = rows[verdicts.actions[rows] < BLOCK]
-    verdicts.actions[rows], verdicts.reasons[rows] = REVIEW, FLOOD
-    return {
+    findings = {
         row: Finding(_KINDS[kind], count, seconds, accounts)
         for row, (kind, count, seconds, accounts, _) in zip(
             rows.tolist(), found[rows].tolist(), strict=True
         )
     }
+    verdicts.hold(list(findings), FLOOD)
+    return findings

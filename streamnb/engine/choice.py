@@ -9,13 +9,12 @@ import numpy as np
 from streamnb.engine.engine import Engine
 from streamnb.engine.lessons import digest
 from streamnb.events import Message, batched
-from streamnb.models.base import Floats
+from streamnb.models.base import SMALLEST, Floats
 from streamnb.models.scale import log_odds
 
 _PAGE_ROWS, _AUDIT_EVERY = 10, 5
 _NEAR_BLOCKING, _CLEANEST = 3.0, -100.0  # log odds
 _WAITING_BONUS = 1.0  # in log odds: someone waits for a held message
-_SMALLEST = 1e-300
 
 
 class Offer(NamedTuple):
@@ -83,6 +82,6 @@ def arrange(
 
 def _margins(probs: Floats) -> Floats:
     """The log odds between each message's two likeliest classes."""
-    runner_up, best = np.log(np.maximum(np.sort(probs, axis=1)[:, -2:], _SMALLEST)).T
+    runner_up, best = np.log(np.maximum(np.sort(probs, axis=1)[:, -2:], SMALLEST)).T
     margins: Floats = best - runner_up
     return margins

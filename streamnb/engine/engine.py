@@ -35,12 +35,12 @@ class Engine:
         self.policy, self.decision = policy, settings.decision
         self.behaviour.configure(settings.behaviour)
 
-    def judge(self, messages: Sequence[Message], *, live: bool = False) -> Verdicts:
+    def judge(self, messages: Sequence[Message] | Batch, *, live: bool = False) -> Verdicts:
         """The model's opinion, then copies, behaviour, rules and the cap.
 
         Only `live` messages, which are being posted, count towards floods.
         """
-        batch = self.classifier.read(messages)
+        batch = messages if isinstance(messages, Batch) else self.classifier.read(messages)
         verdicts = self.policy.decide(batch, self.opinion, self.classifier.copies)
         verdicts.findings = self.behaviour.apply(
             batch, verdicts, self.classifier.authors, self.policy.choose, live=live
@@ -55,10 +55,11 @@ class Engine:
 
     def opinion(self, batch: Batch) -> Opinion:
         probs, is_familiar = self.classifier.assess(batch)
+        actions = self.policy.choose(probs)
         if not self.is_warm or is_swayed(self.classifier):
-            return Opinion(probs, np.zeros(len(batch), np.bool_))
+            return Opinion(probs, actions, np.zeros(len(batch), np.bool_))
         # A strange text that would not be blocked anyway has no limit to report.
-        return Opinion(probs, is_familiar | (self.policy.choose(probs) < BLOCK))
+        return Opinion(probs, actions, is_familiar | (actions < BLOCK))
 
     @property
     def is_warm(self) -> bool:

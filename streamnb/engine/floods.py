@@ -1,4 +1,4 @@
-"""Counts recent near copies by author, by address and across new accounts, in 30 MB.
+"""Counts recent near copies by author, by address and across new accounts, in 25 MB.
 
 Every table has a fixed size. A key has one place in it, and takes that over from whatever was
 there, so heavy traffic makes counts too low and never too high.
@@ -39,7 +39,8 @@ BY_AUTHOR, BY_ADDRESS, WAVE = 1, 2, 3
 _WAVE_ACCOUNTS, _WAVE_MEMBER, _ANSWER = 4, 5, 6  # more kinds of key
 _FAMILY_KEYS = 1 << 20
 _STEPS = 10  # in which the window slides
-_NEWEST_STEP, _SINCE, _FIRST_STEP = 1, 2, 3  # a tally's columns
+_FULL_STEP = 0xFFFF  # copies
+_NEWEST_STEP, _SINCE = 1, 2  # a tally's columns
 _FIRST_SEEN, _TEXTS, _LOAD, _LAST_SEEN = 1, 2, 3, 4  # a sender's
 
 # Only different texts without a contact count, so that spam does not build a history.
@@ -55,7 +56,8 @@ _LOW_HALF = 0xFFFFFFFF
 
 class _Memory(NamedTuple):
     families: Cells  # from a text's key to its family of near copies
-    tallies: Cells  # from a family and a sender to the copies in each step of the window
+    tallies: Cells  # from a family and a sender to its latest copies
+    steps: NDArray[np.uint16]  # for each tally, the copies in each step of the window
     senders: Cells
     answers: Cells  # from a family and a message's id to what was found about it
     seen: Ints  # (1,): how many sightings
@@ -66,7 +68,8 @@ class Floods:
         self.settings = settings
         self._memory = _Memory(
             families=np.zeros((_FAMILY_KEYS, 2), np.uint32),
-            tallies=np.zeros((1 << 18, _FIRST_STEP + _STEPS + 1), np.uint32),
+            tallies=np.zeros((1 << 18, _SINCE + 1), np.uint32),
+            steps=np.zeros((1 << 18, _STEPS + 1), np.uint16),
             senders=np.zeros((1 << 18, _LAST_SEEN + 1), np.uint32),
             answers=np.zeros((1 << 17, 1 + IS_CROWD), np.uint32),
             seen=np.zeros(1, np.int64),
@@ -75,8 +78,8 @@ class Floods:
     def observe(self, sightings: Sightings) -> Ints:
         """Count each sighting in turn. Returns (sightings, KIND to IS_CROWD)."""
         settings, found = self.settings, np.zeros((len(sightings), IS_CROWD + 1), np.int64)
-        limits = np.array([60 * settings.minutes, settings.flood_copies, settings.wave_accounts])
-        _observe(self._memory, sightings, limits.astype(np.float64), found)
+        limits = (60 * settings.minutes, settings.flood_copies, settings.wave_accounts)
+        _observe(self._memory, sightings, np.array(limits, np.float64), found)
         return found
 
 
@@ -128,7 +131,8 @@ def _prepare(memory: _Memory, sighting: Sightings, family: int) -> None:
         prefetch(memory.senders, _place(memory.senders, _key(kind, 0, name)), 0)
         tally = _place(memory.tallies, _key(kind, family, name))
         prefetch(memory.tallies, tally, 0)
-        prefetch(memory.tallies, tally, _FIRST_STEP + _STEPS)
+        prefetch(memory.steps, tally, 0)
+        prefetch(memory.steps, tally, _STEPS)
 
 
 @subroutine
@@ -152,7 +156,7 @@ def _count(
         if by_author if kind == BY_AUTHOR else by_address:
             sender = senders[author if kind == BY_AUTHOR else address]
             name = sighting[AUTHOR if kind == BY_AUTHOR else ADDRESS]
-            count, seconds = _tally(memory.tallies, _key(kind, family, name), now, window, 1)
+            count, seconds = _tally(memory, _key(kind, family, name), now, window, 1)
             sender[_TEXTS] += count == 1 and not traits & CONTACT
             is_crowd = found[IS_CROWD] != 0 if kind == BY_AUTHOR else address_is_crowd
             if traits & STOCK and (is_crowd or sender[_TEXTS] >= _TALKATIVE_TEXTS):
@@ -165,11 +169,9 @@ def _count(
     is_old = account[_FIRST_SEEN] + _REGULAR_SECONDS <= now
     if traits & VOUCHED or (is_old and account[_TEXTS] >= _REGULAR_TEXTS):
         return
-    own, _ = _tally(memory.tallies, _key(_WAVE_MEMBER, family, account[0]), now, window, 1)
-    count, seconds = _tally(memory.tallies, _key(WAVE, family, 0), now, window, 1)
-    accounts, _ = _tally(
-        memory.tallies, _key(_WAVE_ACCOUNTS, family, 0), now, window, int(own == 1)
-    )
+    own, _ = _tally(memory, _key(_WAVE_MEMBER, family, account[0]), now, window, 1)
+    count, seconds = _tally(memory, _key(WAVE, family, 0), now, window, 1)
+    accounts, _ = _tally(memory, _key(_WAVE_ACCOUNTS, family, 0), now, window, int(own == 1))
     if 0 < wave_accounts <= accounts:
         found[KIND], found[COUNT], found[SECONDS], found[ACCOUNTS] = WAVE, count, seconds, accounts
 
@@ -196,18 +198,19 @@ def _join_family(families: Cells, keys: Cells, candidates: Ints) -> int:
 
 
 @subroutine
-def _tally(tallies: Cells, key: int, now: int, window: float, amount: int) -> tuple[int, int]:
+def _tally(memory: _Memory, key: int, now: int, window: float, amount: int) -> tuple[int, int]:
     """Add to a count. Returns the count within the window, and the seconds that it spans."""
-    tally, step = tallies[_claim(tallies, key)[0]], int(now * _STEPS / window)
+    (place, is_new), step = _claim(memory.tallies, key), int(now * _STEPS / window)
+    tally, steps = memory.tallies[place], memory.steps[place]
     newest = int(tally[_NEWEST_STEP])
     if step < newest - _STEPS:  # an old message among recent ones
         return amount, 0
-    for passed in range(max(newest + 1, step - _STEPS), step + 1):
-        tally[_FIRST_STEP + passed % (_STEPS + 1)] = 0
+    for passed in range(step - _STEPS if is_new else max(newest + 1, step - _STEPS), step + 1):
+        steps[passed % (_STEPS + 1)] = 0
     count = 0
-    for column in range(_FIRST_STEP, len(tally)):
-        count += tally[column]
-    tally[_FIRST_STEP + step % (_STEPS + 1)] += amount
+    for copies in steps:
+        count += copies
+    steps[step % (_STEPS + 1)] = min(steps[step % (_STEPS + 1)] + amount, _FULL_STEP)
     tally[_NEWEST_STEP] = max(newest, step)
     tally[_SINCE] = min(tally[_SINCE], now) if count else now
     return count + amount, min(np.int64(now) - tally[_SINCE], int(window))

@@ -21,6 +21,7 @@ _LINK_ODDS = 10
 
 class Opinion(NamedTuple):
     probs: Floats  # (messages, classes)
+    actions: Ints  # of least expected loss
     may_block: NDArray[np.bool_]  # whether the model knows enough to
 
 
@@ -33,6 +34,7 @@ class Policy:
         self._thresholds = settings.thresholds
         self._losses = _loss_matrix(settings.loss or LossTable(), len(classes))
         self._action_for_class = self.choose(np.eye(len(classes)))
+        self._cause_for_class = [Cause("exact_copy", label=name) for name in classes]
 
     def choose(self, probs: Floats) -> Ints:
         """The action of least expected loss; a tie goes to the milder one."""
@@ -42,10 +44,12 @@ class Policy:
         return actions
 
     def decide(self, batch: Batch, opinion: Scorer, copies: Copies) -> Verdicts:
-        probs, may_block = opinion(batch)
-        actions = np.minimum(self.choose(probs), np.where(may_block, BLOCK, REVIEW))
-        reasons = np.where(may_block, MODEL, WARMUP)
-        verdicts = Verdicts(self._classes, probs, probs.argmax(axis=1), actions, reasons)
+        probs, actions, may_block = opinion(batch)
+        reasons = np.full(len(batch), MODEL)
+        if len(rows := (~may_block).nonzero()[0]):
+            actions[rows], reasons[rows] = np.minimum(actions[rows], REVIEW), WARMUP
+        families = batch.sketches.keys[:, 0]
+        verdicts = Verdicts(self._classes, probs, probs.argmax(axis=1), actions, reasons, families)
         self._block_only_own_words(verdicts, batch, opinion)
         matches = copies.match(batch)
         self._check_new_bylines(matches, batch, opinion)
@@ -54,10 +58,12 @@ class Policy:
 
     def _block_only_own_words(self, verdicts: Verdicts, batch: Batch, opinion: Scorer) -> None:
         """A quotation, pasted code or a single link can hold a post, but not block it."""
-        rows, quotes, own_words = batch.own_words(np.flatnonzero(verdicts.actions == BLOCK))
+        if not len(blocked := (verdicts.actions == BLOCK).nonzero()[0]):
+            return
+        rows, quotes, own_words = batch.own_words(blocked)
         if not rows:
             return
-        probs, may_block = opinion(own_words)
+        probs, _, may_block = opinion(own_words)
         probs[:, 0] /= np.where(quotes, 1, _LINK_ODDS)
         stands = self.choose(probs / probs.sum(axis=1, keepdims=True)) == BLOCK
         has_words = [bool(post.body.text or post.asides) for post in own_words.posts.values()]
@@ -67,31 +73,32 @@ class Policy:
 
     def _check_new_bylines(self, matches: Matches, batch: Batch, opinion: Scorer) -> None:
         """A text that was labelled clean must not carry a spam title or nickname in with it."""
-        rows = np.flatnonzero(matches.new_byline & (matches.exact[:, 0] > 0))
-        if len(rows):
-            is_suspect = self.choose(opinion(batch.bylines(rows.tolist())).probs) > ALLOW
-            matches.exact[rows[is_suspect]] = 0
+        if rows := [row for row in matches.new_bylines if matches.exact[row, 0] > 0]:
+            is_suspect = opinion(batch.bylines(rows)).actions > ALLOW
+            matches.exact[np.compress(is_suspect, rows)] = 0
 
     def _follow_copies(self, verdicts: Verdicts, matches: Matches) -> None:
         actions, reasons = verdicts.actions, verdicts.reasons
-        if matches.near.any():
-            raised = matches.near & (actions < REVIEW)
-            actions[raised], reasons[raised] = REVIEW, COPY
-            verdicts.causes |= dict.fromkeys(raised.nonzero()[0].tolist(), Cause("near_copy"))
-        if not matches.exact.any():
+        if len(rows := matches.near.nonzero()[0]):
+            _hold(verdicts, rows[actions[rows] < REVIEW], Cause("near_copy"))
+        if not np.count_nonzero(matches.exact):
             return
         classes_given = np.count_nonzero(matches.exact, axis=1)
         disputed = (classes_given > 1) & (matches.exact[:, 0] > 0) & (actions == BLOCK)
-        actions[disputed], reasons[disputed] = REVIEW, COPY
-        verdicts.causes |= dict.fromkeys(disputed.nonzero()[0].tolist(), Cause("disputed_copy"))
-        rows = np.flatnonzero(classes_given == 1)
+        _hold(verdicts, disputed.nonzero()[0], Cause("disputed_copy"))
+        rows = (classes_given == 1).nonzero()[0]
         labels = matches.exact[rows].argmax(axis=1)
         # A weak copy is blocked only if the model would have blocked it anyway.
         ceiling = np.where(matches.weak[rows], np.maximum(actions[rows], REVIEW), BLOCK)
         actions[rows] = np.minimum(self._action_for_class[labels], ceiling)
         verdicts.labels[rows], reasons[rows] = labels, COPY
-        causes = [Cause("exact_copy", label=name) for name in self._classes]
-        verdicts.causes.update(zip(rows.tolist(), [causes[i] for i in labels], strict=True))
+        causes = [self._cause_for_class[label] for label in labels.tolist()]
+        verdicts.causes.update(zip(rows.tolist(), causes, strict=True))
+
+
+def _hold(verdicts: Verdicts, rows: Ints, cause: Cause) -> None:
+    verdicts.hold(rows.tolist(), COPY)
+    verdicts.causes |= dict.fromkeys(rows.tolist(), cause)
 
 
 def _loss_matrix(table: LossTable, classes: int) -> Floats:

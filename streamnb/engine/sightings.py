@@ -33,31 +33,33 @@ SHARED = 16  # the author is known to be many people
 
 _STOCK_SIZE = 30  # characters other than spaces; a Han character counts twice
 _AT = ord("@")
+_NO_ADDRESS = bytes(DIGEST_BYTES)
 _LOW_HALF = 0xFFFFFFFF
-# An entry id that Redis chose begins with 13 digits of milliseconds. A producer may choose others.
-_DIGITS_AS_SECONDS = 10.0 ** np.arange(9, -4, -1)
+_CLOCK_DIGITS = 13  # of milliseconds, in an entry id that Redis chose. A producer may choose others
 _CLOCK_SKEW = 3600  # seconds
 
 
 def times_posted(messages: Sequence[Message]) -> Floats:
     """Each message's `time`, or else when its entry was added, or else now."""
-    now, given = time(), np.array([message.time for message in messages], np.float64)
-    entries = np.array([message.entry for message in messages], "S14").view(np.uint8)
-    digits, dashes = entries.reshape(-1, 14)[:, :13], entries[13::14]
-    added = (digits - ord("0")) @ _DIGITS_AS_SECONDS
-    is_clock = (dashes == ord("-")) & (added < now + _CLOCK_SKEW)
-    return np.where(given, given, np.where(is_clock, added, now))
+    now = time()
+    return np.array([message.time or _time_added(message.entry, now) for message in messages], "f8")
+
+
+def _time_added(entry: str, now: float) -> float:
+    clock = entry.partition("-")[0]
+    added = int(clock) / 1000 if len(clock) == _CLOCK_DIGITS and clock.isdecimal() else now
+    return added if added < now + _CLOCK_SKEW else now
 
 
 def sight(batch: Batch, times: Floats, authors: Keys, traits: Ints, key: bytes) -> Sightings:
     """`traits` has those that do not depend on the text, and `key` conceals addresses."""
-    messages, nobody = batch.messages, bytes(DIGEST_BYTES)
-    addresses = [conceal(message.ip, key) if message.ip else nobody for message in messages]
-    sightings = np.empty((len(batch), WIDTH), np.uint32)
+    messages, sightings = batch.messages, np.zeros((len(batch), WIDTH), np.uint32)
     sightings[:, TIME], sightings[:, AUTHOR], sightings[:, TRAITS] = times, authors, traits
     sightings[:, ID] = [crc32(message.id.encode("utf-8", "surrogatepass")) for message in messages]
-    sightings[:, ADDRESS] = np.frombuffer(b"".join(addresses), "<u4")
-    sightings[:, FIRST_KEY:] = batch.sketches.keys >> np.uint64(32)
+    if any(ips := [message.ip for message in messages]):
+        addresses = [conceal(ip, key) if ip else _NO_ADDRESS for ip in ips]
+        sightings[:, ADDRESS] = np.frombuffer(b"".join(addresses), "<u4")
+    sightings[:, FIRST_KEY:] = batch.sketches.keys >> 32
     _read_texts(batch.folded.glyphs, batch.folded.bounds, sightings)
     if batch.posts:
         for row, post in batch.posts.items():
@@ -75,7 +77,8 @@ def _read_bylines(batch: Batch, traits: Sightings) -> None:
     if asides := batch.asides:
         is_own = np.array([not part.is_quoted for part in asides.parts])
         rows += asides.rows[is_own & (asides.sketches.contacts > 0)].tolist()
-    traits[rows] = traits[rows] & ~np.uint32(STOCK) | CONTACT
+    for row in rows:
+        traits[row] = int(traits[row]) & ~STOCK | CONTACT
 
 
 @kernel

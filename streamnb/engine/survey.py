@@ -57,10 +57,7 @@ class Survey:
         seen, distinct = Copies(1), dict[bytes, Lesson]()
         for step in in_steps(compress(lessons, (size <= _MOST_CHARACTERS for size in sizes))):
             batch, clean = unpack(classifier, step)
-            distinct |= {
-                each.digest: each for each in compress(step, seen.find_cases(batch, clean))
-            }
-            seen.add(batch, clean, 1)
+            distinct |= {each.digest: each for each in compress(step, seen.add(batch, clean, 1))}
             yield 0
         if len(distinct) >= LEAST_TRAFFIC:
             distinct |= {each.digest: each for each in reversed(labels) if each.digest in distinct}

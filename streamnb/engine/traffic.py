@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamnb.events import Message
-from streamnb.text.batch import Batch
-from streamnb.text.sketch import sketch
+from streamnb.models.tables.hashed import Keys
 
 SAMPLE_SIZE = 1000
 SAMPLE_DAYS = 7
@@ -16,9 +15,9 @@ _random = np.random.default_rng()
 
 
 def draw(
-    messages: Sequence[Message], recent: int, random: np.random.Generator = _random
-) -> dict[str, Message]:
-    """The few of a batch to keep, each under a key that most of its near copies share.
+    messages: Sequence[Message], families: Keys, recent: int, random: np.random.Generator = _random
+) -> dict[str, int]:
+    """The few rows of a batch to keep, each under the key of its family, as Verdicts has them.
 
     `recent` counts the messages of the last SAMPLE_DAYS. The keeper lets a message replace the
     one under its key, and drops the oldest beyond SAMPLE_SIZE.
@@ -26,10 +25,9 @@ def draw(
     count = random.binomial(len(messages), SAMPLE_SIZE / max(recent, len(messages), SAMPLE_SIZE))
     if not count:
         return {}
-    drawn = (messages[row] for row in np.sort(random.choice(len(messages), count, replace=False)))
-    kept = [each for each in drawn if not each.private and len(each.text) <= _LONGEST_TEXT]
-    keys = sketch(Batch(kept).folded)[0][:, 0].tolist()
+    drawn = np.sort(random.choice(len(messages), count, replace=False))
     return {
-        f"{key:x}" if key else message.fingerprint(): message
-        for key, message in zip(keys, kept, strict=True)
+        f"{family:x}" if family else messages[row].fingerprint(): row
+        for row, family in zip(drawn.tolist(), families[drawn].tolist(), strict=True)
+        if not messages[row].private and len(messages[row].text) <= _LONGEST_TEXT
     }

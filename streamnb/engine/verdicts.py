@@ -10,6 +10,7 @@ from streamnb.engine.causes import Cause
 from streamnb.engine.findings import Finding, describe
 from streamnb.events import ACTIONS, BLOCK, INVALID, REASONS, REVIEW, Message, Verdict
 from streamnb.models.base import Evidence, Floats, Ints
+from streamnb.models.tables.hashed import Keys
 
 
 class VerdictOut(Verdict):
@@ -28,6 +29,7 @@ class Verdicts:
     labels: Ints
     actions: Ints
     reasons: Ints
+    families: Keys  # a key that most of a text's near copies share, or 0
     cap: int = BLOCK
     uncapped: Ints | None = None  # the actions before the cap, while there is one
     findings: dict[int, Finding] = field(default_factory=dict)  # of the rows that behaviour held
@@ -42,6 +44,10 @@ class Verdicts:
     @property
     def would_actions(self) -> Ints:
         return self.actions if self.uncapped is None else self.uncapped
+
+    def hold(self, rows: list[int], reason: int) -> None:
+        if rows:
+            self.actions[rows], self.reasons[rows] = REVIEW, reason
 
     def limit(self, cap: int) -> None:
         if cap < BLOCK:

@@ -4,12 +4,16 @@ from collections import deque
 from collections.abc import Sequence
 from math import inf
 
+import numpy as np
+
 from streamnb.config.settings import Settings
 from streamnb.engine.engine import Engine
 from streamnb.engine.refit import Refit, seconds_until_due
-from streamnb.engine.traffic import SAMPLE_SIZE
+from streamnb.engine.traffic import SAMPLE_SIZE, draw
 from streamnb.events import Example, Message
 from streamnb.models.classifier import Classifier
+from streamnb.models.tables.hashed import Keys
+from streamnb.text.batch import Batch
 
 
 class OfflineEngine(Engine):
@@ -22,17 +26,22 @@ class OfflineEngine(Engine):
         self._contributions: deque[bytes] = deque()
         self.settle()
 
-    def learn(self, examples: Sequence[Example]) -> None:
+    def learn(self, examples: Sequence[Example], batch: Batch | None = None) -> None:
         """As a worker does while more labels keep coming."""
         self._examples += examples
-        self._contributions += self.classifier.learn(examples)
+        self._contributions += self.classifier.learn(examples, batch)
         while 0 < self.classifier.settings.window < len(self._examples):
             self.classifier.add([self._examples.popleft()], [self._contributions.popleft()], -1)
         if not seconds_until_due(self.classifier):
             self.settle()
 
-    def keep(self, drawn: dict[str, Message]) -> None:
-        """Add what `traffic.draw` chose to the sample."""
+    def keep(
+        self, messages: Sequence[Message], families: Keys, recent: int, random: np.random.Generator
+    ) -> None:
+        """Add those that `draw` chooses to the sample."""
+        drawn = {
+            key: messages[row] for key, row in draw(messages, families, recent, random).items()
+        }
         self._sampled += len(drawn.keys() - self.sample.keys())
         self.sample = dict([*(self.sample | drawn).items()][-SAMPLE_SIZE:])
 

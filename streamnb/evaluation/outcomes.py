@@ -13,6 +13,7 @@ from streamnb.config.settings import Settings
 from streamnb.evaluation.offline import OfflineEngine
 from streamnb.events import Example
 from streamnb.models.base import Floats, Ints
+from streamnb.text.batch import Batch
 
 
 @dataclass(frozen=True)
@@ -53,18 +54,20 @@ def score_then_learn(
     """Start from an empty model. A label is learned once `delay` more messages are scored."""
     engine, classes = OfflineEngine(settings), settings.model.classes
     labels, actions, all_probs = array("q"), array("q"), array("d")
-    waiting: deque[Example] = deque()
+    waiting: deque[tuple[Example, Batch]] = deque()
     for example in examples:
+        batch = engine.classifier.read([example.message])
         # Without times every row would arrive now, and a year's repeats would be one flood.
-        verdicts = engine.judge([example.message], live=bool(example.message.time))
+        verdicts = engine.judge(batch, live=bool(example.message.time))
         [probs] = verdicts.probs.tolist()
         all_probs.extend(probs)
         actions.append(verdicts.actions[0])
         labels.append(classes.index(example.label))
         if on_scored:
             on_scored(example, probs)
-        waiting.append(example)
+        waiting.append((example, batch))
         if len(waiting) > delay:
-            engine.learn([replace(waiting.popleft(), chance=1)])
+            due, batch = waiting.popleft()
+            engine.learn([replace(due, chance=1)], batch)
     by_class = np.asarray(all_probs).reshape(-1, len(classes))
     return Outcomes(classes, np.asarray(labels), by_class, np.asarray(actions))

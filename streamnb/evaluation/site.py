@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from streamnb.config.settings import Settings
 from streamnb.engine.choice import offer
 from streamnb.engine.estimates import STRATA, Checked, Interval, estimate, strata, tally
-from streamnb.engine.traffic import SAMPLE_DAYS, draw
+from streamnb.engine.traffic import SAMPLE_DAYS
 from streamnb.evaluation.offline import OfflineEngine
 from streamnb.events import ACTIONS, ALLOW, BLOCK, REVIEW, Example
 from streamnb.models.base import Ints
@@ -70,7 +70,8 @@ class Site:
         messages = [replace(e.message, id=str(n)) for n, e in zip(numbers, examples, strict=True)]
         verdicts = self.engine.judge(messages, live=all(message.time for message in messages))
         self._tallies[-1] += tally(verdicts.actions, verdicts.scores)
-        self.engine.keep(draw(messages, int(np.sum(self._tallies[-SAMPLE_DAYS:])), self._random))
+        recent = int(np.sum(self._tallies[-SAMPLE_DAYS:]))
+        self.engine.keep(messages, verdicts.families, recent, self._random)
         cells = strata(verdicts.actions, verdicts.scores).tolist()
         day = len(self._tallies) - 1
         self._seen += [(each, cell, day) for each, cell in zip(examples, cells, strict=True)]

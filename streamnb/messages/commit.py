@@ -126,12 +126,8 @@ class VerdictWriter:
     def _draw(self, messages: Sequence[Message], verdicts: Verdicts) -> dict[int, str]:
         """The rows that join the traffic sample, and their keys."""
         self.recent_messages += len(messages)
-        keys = {id(message): key for key, message in draw(messages, self.recent_messages).items()}
-        return {
-            row + 1: keys[id(message)]
-            for row, message in enumerate(messages if keys else ())
-            if id(message) in keys and verdicts.reasons[row] != INVALID
-        }
+        drawn = draw(messages, verdicts.families, self.recent_messages)
+        return {row + 1: key for key, row in drawn.items() if verdicts.reasons[row] != INVALID}
 
     def _extra_fields(self, batch: Answered) -> dict[int, list[bytes]]:
         """The fields that only some verdicts have, by row from 1."""

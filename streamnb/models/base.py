@@ -13,6 +13,7 @@ type Floats = NDArray[np.float64]
 type Ints = NDArray[np.int64]
 
 PAGES = 1024
+SMALLEST = 1e-300  # keeps the log of a probability finite
 
 
 class Table(Protocol):

@@ -69,8 +69,8 @@ class Classifier:
     @property
     def freshness(self) -> float:
         """How well the scale still fits. New spam labels lift every score of a young model."""
-        unclean = self._books.rows[1:].sum(axis=0).tolist()
-        return float(max(1 - abs(unclean[_TAIL]) / max(unclean[_LABELS], 1), 0) ** 3)
+        unclean = self._books.rows[1:].T.tolist()
+        return float(max(1 - abs(sum(unclean[_TAIL])) / max(sum(unclean[_LABELS]), 1), 0) ** 3)
 
     @property
     def unclean_run(self) -> float:
@@ -88,22 +88,20 @@ class Classifier:
         self.scale.apply(probs, self.freshness)
         return probs, strangeness <= self.scale.fence
 
-    def unpack(self, examples: Sequence[Example]) -> tuple[Batch, list[int]]:
-        batch = self.read([example.message for example in examples])
-        return batch, [self._class_index[example.label] for example in examples]
+    def learn(self, examples: Sequence[Example], batch: Batch | None = None) -> list[bytes]:
+        """Learn in order, as the tail. Returns each example's contribution.
 
-    def learn(self, examples: Sequence[Example]) -> list[bytes]:
-        """Learn in order, as the tail. Returns each example's contribution."""
+        Pass the `batch` of their messages if it has been read already.
+        """
         if not examples:
             return []
-        batch, labels = self.unpack(examples)
+        batch, labels = self._unpack(examples, batch)
         cases_before = self.sides
         is_case = self.remember(batch, labels)
         if self.model.order_matters:
             self._book(_TAIL, labels, 1)
             self._follow_run(list(compress(labels, is_case)), *cases_before)
-        if not all(is_case):
-            batch, labels = self.unpack(list(compress(examples, is_case)))
+        batch, labels = _only(is_case, batch, labels)
         learned = iter(self.model.learn(batch, labels) if labels else ())
         return [_IN_TAIL + (_CASE + next(learned) if case else _COPY) for case in is_case]
 
@@ -112,10 +110,9 @@ class Classifier:
 
         The textbook kinds count every label, as their definitions say.
         """
-        is_case = [True] * len(batch)
-        if self.model.order_matters:
-            is_case = self.copies.find_cases(batch, labels)
-        self.copies.add(batch, labels, 1)
+        is_case = self.copies.add(batch, labels, 1)
+        if not self.model.order_matters:
+            is_case = [True] * len(batch)
         self.authors.add(batch, labels, 1)
         self._book(_LABELS, labels, 1)
         self._book(_CASES, list(compress(labels, is_case)), 1)
@@ -125,7 +122,7 @@ class Classifier:
         """Add (1) or subtract (-1) what was contributed."""
         if not examples:
             return
-        batch, labels = self.unpack(examples)
+        batch, labels = self._unpack(examples)
         self.copies.add(batch, labels, sign)
         self.authors.add(batch, labels, sign)
         self._book(_LABELS, labels, sign)
@@ -133,8 +130,7 @@ class Classifier:
             # Taking a label from the tail shortens it; taking one from the refit lengthens it.
             self._book(_TAIL, labels, [sign if c[:1] == _IN_TAIL else -sign for c in contributions])
         is_case = [contribution[1:2] == _CASE for contribution in contributions]
-        if not all(is_case):
-            batch, labels = self.unpack(list(compress(examples, is_case)))
+        batch, labels = _only(is_case, batch, labels)
         if labels:
             self._book(_CASES, labels, sign)
             self.model.add(batch, labels, [c[2:] for c in compress(contributions, is_case)], sign)
@@ -155,6 +151,12 @@ class Classifier:
             if part:
                 table.apply(part)
 
+    def _unpack(
+        self, examples: Sequence[Example], batch: Batch | None = None
+    ) -> tuple[Batch, list[int]]:
+        batch = batch or self.read([example.message for example in examples])
+        return batch, [self._class_index[example.label] for example in examples]
+
     def _book(self, column: int, labels: Sequence[int], amounts: int | list[int]) -> None:
         rows: Ints = np.array(labels, np.int64)
         np.add.at(self._books.rows[:, column], rows, amounts)
@@ -168,6 +170,10 @@ class Classifier:
         self._book(_RUN, [0], round((run - self.unclean_run) * _RUN_UNIT))
 
 
+def _only(wanted: list[bool], batch: Batch, labels: list[int]) -> tuple[Batch, list[int]]:
+    return batch.select(list(compress(range(len(batch)), wanted))), list(compress(labels, wanted))
+
+
 def rehearse(settings: ModelSettings) -> None:
     """Load or compile every kernel now: that can take longer than a lease or a claim lasts."""
     scratch = Classifier(settings)
@@ -175,7 +181,7 @@ def rehearse(settings: ModelSettings) -> None:
     scratch.track_changes()
     contributions = scratch.learn(examples)
     batch = scratch.read([examples[0].message])
-    scratch.model.predict(batch)
+    scratch.assess(batch)
     scratch.copies.match(batch)
     scratch.apply(scratch.take_changes())
     scratch.page(0)

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from streamnb.models.base import Table
-from streamnb.models.tables.hashed import Counts, HashedCounts, Keys
+from streamnb.events import Message
+from streamnb.models.base import Floats, Table
+from streamnb.models.tables.hashed import Counts, HashedCounts, Keys, digest_all
 from streamnb.text.batch import Batch
 from streamnb.text.characters import characters
 from streamnb.text.features import VERSION
@@ -22,23 +23,28 @@ _CLEAN_LABELS_TO_CANCEL = 16
 # A text repeats earlier ones once they have put this many labels on its keys, all told.
 _REPEATING_LABELS = KEYS
 _BYLINES_LEARNED = 10  # of one text; after that it is a campaign that changes its name
-_HASHER = blake2b(digest_size=8)  # copying one is faster than making one
-_NOTHING = np.frombuffer(_HASHER.digest(), "<u8")[0]
+_NO_TEXT = np.uint64(0xB4B2797457A0A6E4)  # what stands for one under a byline
 
 
 @dataclass
 class Matches:
     exact: Counts  # (messages, classes): labels of this very post, or else of its text
-    new_byline: NDArray[np.bool_]  # it has a byline that those labels say nothing about
+    new_bylines: list[int]  # the rows with a byline that those labels say nothing about
     weak: NDArray[np.bool_]  # too short to block as a copy, or perhaps labelled for its byline
     near: NDArray[np.bool_]  # much like a text labelled with a class other than the first
 
 
+class _Digests(NamedTuple):
+    posts: Keys  # each as it was sent
+    texts: Keys  # its text alone
+    signed: list[int]  # the rows that have a byline, where the two differ
+
+
 class Copies:
     def __init__(self, classes: int) -> None:
-        self._classes = np.arange(classes, dtype=np.uint64)
         # By the post's digest plus the class. After a bare text's own counts come those of all
         # the posts that had this text under some byline.
+        self._classes, self._columns = classes, np.arange(2 * classes, dtype=np.uint64)
         self._exact = HashedCounts()
         self._votes = HashedCounts()  # by sketch key
         self.tables: Sequence[Table] = [self._exact, self._votes]
@@ -47,97 +53,69 @@ class Copies:
     def fingerprint(self) -> str:
         return f"copies-{VERSION}-{characters().digest}"
 
-    def add(self, batch: Batch, labels: Sequence[int], sign: int) -> None:
-        """Add (1) or subtract (-1) labels. A text votes once, however many labels agree on it."""
-        classes = np.array(labels, np.uint64)
-        posts, texts = _digests(batch)
-        rows = np.flatnonzero(posts != _NOTHING)
-        exact = (posts + classes)[rows]
-        was_known = self._exact.get(exact) > 0
-        self._exact.add(exact, np.full(len(exact), sign, np.int32))
-        flipped = np.flatnonzero(was_known != (self._exact.get(exact) > 0))
-        voters = rows[list(dict(zip(exact[flipped].tolist(), flipped, strict=True)).values())]
-        signed = self._under_bylines(texts, classes)[(posts != texts) & (texts != _NOTHING)]
-        self._exact.add(signed, np.full(len(signed), sign, np.int32))
-        keys = _voting_keys(batch, labels)[voters].ravel()
-        votes = np.where(classes[voters], sign * _CLEAN_LABELS_TO_CANCEL, -sign).repeat(KEYS)
-        self._votes.add(keys[keys != 0], votes[keys != 0].astype(np.int32))
+    def add(self, batch: Batch, labels: Sequence[int], sign: int) -> list[bool]:
+        """Add (1) or subtract (-1) labels, in turn. A text votes once, however many agree on it.
 
-    def find_cases(self, batch: Batch, labels: Sequence[int]) -> list[bool]:
-        """Which of these labels, if added in turn, would say more than earlier ones have."""
-        classes, keys = np.array(labels, np.uint64), _voting_keys(batch, labels)
-        posts, texts = _digests(batch)
-        exact, signed = posts + classes, self._under_bylines(texts, classes)
-        bylines = dict(zip(signed.tolist(), self._exact.get(signed).tolist(), strict=True))
-        known = set(exact[self._exact.get(exact) > 0].tolist())
-        votes = dict(
-            zip(keys.ravel().tolist(), self._votes.get(keys.ravel()).tolist(), strict=True)
-        )
-        is_case = []
-        for message, label, digest, text, own in zip(
-            batch.messages, labels, exact.tolist(), signed.tolist(), keys.tolist(), strict=True
-        ):
-            has_byline = any(byline_of(message))
-            bylines[text] += has_byline and bool(message.text)
-            if (message.text or has_byline) and digest in known:
-                is_case.append(False)
-                continue
-            known.add(digest)
-            vote, agreeing = _CLEAN_LABELS_TO_CANCEL if label else -1, []
-            for key in filter(None, own):
-                if votes[key] * vote > 0:
-                    agreeing.append(votes[key] / vote)
-                votes[key] += vote
-            is_new = len(agreeing) < SHARED_KEYS or sum(agreeing) < _REPEATING_LABELS
-            is_case.append(is_new and not (has_byline and bylines[text] > _BYLINES_LEARNED))
+        Returns which of the added labels are cases: those that say more than earlier ones have.
+        """
+        classes, digests = np.array(labels, np.uint64), _digests(batch)
+        exact = np.where(digests.posts, digests.posts + classes, 0)
+        is_voter = self._exact.add(exact, sign) == (sign < 0)  # the first to come, or last to go
+        votes = np.where(classes, _CLEAN_LABELS_TO_CANCEL, -1).astype(np.int32)[:, None]
+        keys = _voting_keys(batch, labels) * is_voter[:, None]
+        agreeing = np.maximum(self._votes.add(keys, sign * votes) / votes, 0)  # labels, by key
+        is_new = ~share_keys(agreeing) | (agreeing.sum(axis=1) < _REPEATING_LABELS)
+        if rows := [row for row in digests.signed if batch.messages[row].text]:
+            under_bylines = digests.texts[rows] + classes[rows] + self._classes
+            is_new[rows] &= self._exact.add(under_bylines, sign) < _BYLINES_LEARNED
+        is_case: list[bool] = (is_voter & is_new).tolist()
         return is_case
 
     def match(self, batch: Batch) -> Matches:
-        posts, texts = _digests(batch)
-        bare = self._exact.get(texts + self._classes[:, None])  # these are (classes, messages)
-        signed = self._exact.get(self._under_bylines(texts, self._classes[:, None]))
-        is_sure, new_byline = bare.any(axis=0), posts != texts
-        exact = (bare + signed * (new_byline | ~is_sure)).T
-        if new_byline.any():
-            whole = self._exact.get(posts[:, None] + self._classes)
+        digests = _digests(batch)
+        counts = self._exact.get(digests.texts[:, None] + self._columns)
+        exact, signed = counts[:, : self._classes], counts[:, self._classes :]
+        weak, new_bylines = batch.sketches.sizes < _SHORT, digests.signed
+        if np.count_nonzero(signed):
+            is_only_signed = ~exact.any(axis=1)
+            weak |= is_only_signed & signed.any(axis=1)
+            is_only_signed[new_bylines] = True
+            exact += signed * is_only_signed[:, None]
+        if new_bylines:
+            rows = np.array(new_bylines)
+            whole = self._exact.get(digests.posts[rows, None] + self._columns[: self._classes])
             is_known = whole.any(axis=1)
-            exact[is_known] = whole[is_known]
-            is_sure, new_byline = is_sure | is_known, new_byline & ~is_known
-        near = self._is_near(batch.sketches.keys)
-        if batch.asides:
-            near[batch.asides.rows[self._is_near(batch.asides.sketches.keys)]] = True
-        return Matches(exact, new_byline, ~is_sure | (batch.sketches.sizes < _SHORT), near)
+            rows, new_bylines = rows[is_known], rows[~is_known].tolist()
+            exact[rows], weak[rows] = whole[is_known], batch.sketches.sizes[rows] < _SHORT
+        near = share_keys(self._votes.get(batch.sketches.keys))
+        if asides := batch.asides:
+            near[asides.rows[share_keys(self._votes.get(asides.sketches.keys))]] = True
+        return Matches(exact, new_bylines, weak, near)
 
-    def _under_bylines(self, texts: Keys, classes: Keys) -> Keys:
-        return texts + (classes + np.uint64(len(self._classes)))
 
-    def _is_near(self, keys: Keys) -> NDArray[np.bool_]:
-        is_near: NDArray[np.bool_] = (self._votes.get(keys) > 0).sum(axis=1) >= SHARED_KEYS
-        return is_near
+def share_keys(counts: Counts | Floats) -> NDArray[np.bool_]:
+    """Whether each text is a near copy, from what was counted under its keys: (texts, KEYS)."""
+    is_near: NDArray[np.bool_] = np.add.reduce(counts > 0, axis=1) >= SHARED_KEYS
+    return is_near
 
 
 def _voting_keys(batch: Batch, labels: Sequence[int]) -> Keys:
     """Only bodies vote: unrelated posts share their thread's title, and quote the same post."""
     keys = batch.sketches.keys.copy()
-    keys[[row for row, post in batch.posts.items() if post.body.is_quoted and not labels[row]]] = 0
+    if rows := [row for row, post in batch.posts.items() if post.body.is_quoted]:
+        keys[[row for row in rows if not labels[row]]] = 0
     return keys
 
 
-def _digests(batch: Batch) -> tuple[Keys, Keys]:
-    """Of each post as it was sent, and of its text alone.
+def _digests(batch: Batch) -> _Digests:
+    messages = batch.messages
+    posts = texts = digest_all([each.text.encode("utf-8", "surrogatepass") for each in messages])
+    if signed := [row for row in batch.posts if any(byline_of(messages[row]))]:
+        posts = texts.copy()
+        posts[signed] = digest_all(_signed_post(messages[row], texts[row]) for row in signed)
+    return _Digests(posts, texts, signed)
 
-    The hash is cryptographic, so that nobody can write spam that passes for a clean text's copy.
-    """
-    texts = []
-    for message in batch.messages:
-        hasher = _HASHER.copy()
-        hasher.update(message.text.encode("utf-8", "surrogatepass"))
-        texts.append(hasher.digest())
-    posts = texts.copy()
-    for row in batch.posts:
-        if any(byline := byline_of(batch.messages[row])):
-            hasher = _HASHER.copy()
-            fields = [field.encode("utf-8", "surrogatepass") for field in byline]
-            hasher.update(b"\xff".join([b"", *fields, texts[row]]))  # a byte that no text has
-            posts[row] = hasher.digest()
-    return np.frombuffer(b"".join(posts), "<u8"), np.frombuffer(b"".join(texts), "<u8")
+
+def _signed_post(message: Message, text: np.uint64) -> bytes:
+    fields = [field.encode("utf-8", "surrogatepass") for field in byline_of(message)]
+    return b"\xff".join([b"", *fields, (text or _NO_TEXT).tobytes()])  # a byte that no text has

@@ -2,20 +2,21 @@
 
 import numpy as np
 
-from streamnb.models.base import Floats
+from streamnb.jit import kernel
+from streamnb.models.base import SMALLEST, Floats, Ints
 from streamnb.models.tables.slots import SlotTable
 
-KNOTS = np.linspace(-32, 32, 129)  # log odds; beyond them the correction stays as it is
+_REACH, _SPACING = 32.0, 0.5  # log odds; beyond the knots the correction stays as it is
+KNOTS = np.arange(-_REACH, _REACH + _SPACING, _SPACING)
 
 _UNIT = 2.0**-16
 _FITTED, _FENCE, _TRAFFIC, _STARTER, _CORRECTIONS = range(5)  # the rows of the table
-_SMALLEST = 1e-300  # keeps the log of a probability finite
 
 
 def log_odds(probs: Floats) -> Floats:
     """Of any class but the first."""
     unclean, clean = probs[:, 1:].sum(axis=1), probs[:, 0]
-    odds: Floats = np.maximum(unclean, _SMALLEST) / np.maximum(clean, _SMALLEST)
+    odds: Floats = np.maximum(unclean, SMALLEST) / np.maximum(clean, SMALLEST)
     return np.log(odds)
 
 
@@ -24,7 +25,8 @@ class Scale:
 
     def __init__(self) -> None:
         self.table = SlotTable(_CORRECTIONS + len(KNOTS), 1)
-        self._values = self.table.rows[:, 0]
+        self._values = self.table.rows.ravel()
+        self._corrections = self._values[_CORRECTIONS:]
 
     @property
     def is_fitted(self) -> bool:
@@ -43,21 +45,43 @@ class Scale:
     def set(self, curve: Floats, fence: float, *, traffic: int, starter: int) -> None:
         """`curve` has the true log odds at each knot. A `fence` of 0 is none."""
         self._values[:_CORRECTIONS] = 1, np.ceil(fence / _UNIT), traffic, starter
-        self._values[_CORRECTIONS:] = np.round((curve - KNOTS) / _UNIT)
+        self._corrections[:] = np.round((curve - KNOTS) / _UNIT)
         self.table.touch(np.arange(len(self._values)))
 
-    def correction(self, raw_log_odds: Floats, freshness: float) -> Floats:
-        """As `freshness` falls to 0, it stops raising scores, but still lowers them."""
-        units: Floats = np.interp(raw_log_odds, KNOTS, self._values[_CORRECTIONS:])
-        return np.minimum(units, freshness * units) * _UNIT
-
     def apply(self, probs: Floats, freshness: float) -> None:
-        """Move the odds against the first class. The others keep their proportions."""
-        if self._values[_CORRECTIONS:].any():
-            probs[:, 0] *= np.exp(-self.correction(log_odds(probs), freshness))
-            probs /= probs.sum(axis=1, keepdims=True)
+        """Move the odds against the first class. The others keep their proportions.
+
+        As `freshness` falls to 0, it stops raising scores, but still lowers them.
+        """
+        _correct(probs, self._corrections, freshness)
+
+    def correction(self, raw_log_odds: Floats, freshness: float) -> Floats:
+        """What `apply` adds to each."""
+        probs = np.column_stack(
+            [np.ones(len(raw_log_odds)), np.exp(raw_log_odds.clip(-_REACH, _REACH))]
+        )
+        before = log_odds(probs)
+        self.apply(probs, freshness)
+        return log_odds(probs) - before
 
     @property
     def fence(self) -> float:
         """The strangeness beyond which a text is unlike the spam that was labelled."""
         return float(self._values[_FENCE]) * _UNIT or np.inf
+
+
+@kernel
+def _correct(probs: Floats, corrections: Ints, freshness: float) -> None:
+    for row in range(len(probs)):
+        unclean = 0.0
+        for label in range(1, probs.shape[1]):
+            unclean += probs[row, label]
+        raw = np.log(max(unclean, SMALLEST) / max(probs[row, 0], SMALLEST))
+        place = (min(max(raw, -_REACH), _REACH) + _REACH) / _SPACING
+        knot = min(max(int(place), 0), len(corrections) - 2)
+        units = corrections[knot] + (place - knot) * (corrections[knot + 1] - corrections[knot])
+        if units:
+            probs[row, 0] *= np.exp(-min(units, freshness * units) * _UNIT)
+            total = probs[row, 0] + unclean
+            for label in range(probs.shape[1]):
+                probs[row, label] /= total

@@ -366,6 +366,16 @@ def test_a_flood_is_found_among_a_million_authors_with_no_more_memory():
     assert sum(found) > 150
 
 
+def test_a_flood_too_large_to_count_stays_a_flood():
+    sightings = np.zeros((70_000, WIDTH), np.uint32)
+    sightings[:, TIME], sightings[:, AUTHOR], sightings[:, FIRST_KEY:] = (
+        NOW,
+        7,
+        range(FIRST_KEY, WIDTH),
+    )
+    assert Floods(BehaviourSettings()).observe(sightings)[4:, KIND].all()
+
+
 def test_findings_are_worded_in_plain_english():
     ordinals = [describe(Finding("author_flood", n)).split()[0] for n in (2, 11, 21, 103, 113)]
     assert ordinals == ["2nd", "11th", "21st", "103rd", "113th"]

@@ -67,7 +67,7 @@ def test_figures_agree_with_scikit_learn(seed):
     assert found.confusion == metrics.confusion_matrix(labels, predicted).tolist()
     ours = [(each.precision, each.recall, each.f1, each.rows) for each in found.per_class.values()]
     assert np.transpose(ours) == pytest.approx(
-        np.array(metrics.precision_recall_fscore_support(labels, predicted))
+        np.array(metrics.precision_recall_fscore_support(labels, predicted, average=None))
     )
 
 
@@ -76,7 +76,7 @@ def test_calibration_agrees_with_scikit_learn():
     scores = np.append(rng.random(500), [0, 1])
     labels = (rng.random(502) < scores**2).astype(int)
     found = report(CLASSES, labels, np.column_stack([1 - scores, scores]))
-    shares, means = calibration_curve(labels, scores, n_bins=10)
+    shares, means = calibration_curve(labels, scores, n_bins=10, strategy="uniform")
     sizes, _ = np.histogram(scores, bins=10)
     assert found.calibration_error == pytest.approx(np.average(abs(shares - means), weights=sizes))
 

@@ -31,10 +31,12 @@ def test_hashed_counts_agree_with_a_counter_and_with_their_mirrors():
     table.tracking = True
     for _ in range(10):
         keys, amounts = rng.choice(universe, 8000), rng.choice([-1, 1], 8000).astype(np.int32)
-        table.add(keys, amounts)
+        keys[::100] = 0
+        before = table.add(keys, amounts).tolist()
         follower.apply(table.take_changes())
-        for key, amount in zip(keys.tolist(), amounts.tolist(), strict=True):
-            expected[key] += amount
+        for key, amount, count in zip(keys.tolist(), amounts.tolist(), before, strict=True):
+            assert count == expected[key]
+            expected[key] += amount if key else 0
     for page in pages(table):
         loaded.apply(page)
     assert table.get(universe).tolist() == [expected[key] for key in universe.tolist()]
@@ -55,6 +57,20 @@ def test_subtracting_in_another_order_empties_the_tables():
     assert all(any(pages(table)) for table in copies.tables)
     copies.add(batch(*texts[::-1]), [i % 2 for i in range(100)][::-1], -1)
     assert not any(any(pages(table)) for table in copies.tables)
+
+
+def test_labels_are_the_same_cases_together_and_one_by_one():
+    rng = random.Random(3)
+    texts = ["", "hello", *(each.format(n, n, n) for each in (OFFER, NOTICE) for n in range(5))]
+    names = ["", *map(str, range(40))]
+    messages = [Message(rng.choice(texts), author_name=rng.choice(names)) for _ in range(600)]
+    labels = [rng.randrange(3) for _ in messages]
+    together, apart = Copies(3), Copies(3)
+    is_case = together.add(Batch(messages), labels, 1)
+    for message, label, expected in zip(messages, labels, is_case, strict=True):
+        assert apart.add(Batch([message]), [label], 1) == [expected]
+    assert 0 < sum(is_case) < len(messages) / 2
+    assert list(map(pages, together.tables)) == list(map(pages, apart.tables))
 
 
 def test_a_han_character_weighs_more_than_a_letter():

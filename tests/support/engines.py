@@ -8,7 +8,6 @@ import numpy as np
 
 from streamnb.config.model import ModelSettings
 from streamnb.config.settings import Settings
-from streamnb.engine.traffic import draw
 from streamnb.evaluation.offline import OfflineEngine
 from streamnb.events import Example, Message
 
@@ -32,7 +31,8 @@ def messages_of(examples):
 def fitted(examples, traffic=(), settings=NO_STARTER):
     engine = OfflineEngine(settings)
     engine.learn(examples)
-    engine.keep(draw(messages_of(traffic), 0, np.random.default_rng(0)))
+    messages = messages_of(traffic)
+    engine.keep(messages, engine.judge(messages).families, 0, np.random.default_rng(0))
     engine.settle()
     return engine
 

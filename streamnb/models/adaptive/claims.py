@@ -25,8 +25,9 @@ def against_first(logits: Floats) -> Floats:
 
 
 def heed_passages(whole: Floats, passage: Floats, bars: Floats) -> None:
-    claims = _faded(against_first(passage) - bars)
-    _raise(whole, np.maximum(claims - against_first(whole), 0))
+    claims, odds = against_first(passage) - bars, against_first(whole)
+    if np.count_nonzero(claims > odds):
+        _raise(whole, np.maximum(_faded(claims) - odds, 0))
 
 
 def weigh_asides(batch: Batch, bodies: Floats, asides: Floats) -> Ints:

@@ -14,7 +14,7 @@ from streamnb.models.adaptive.attribute_scores import AttributeScores, Contribut
 from streamnb.models.adaptive.blend import Blend, probabilities
 from streamnb.models.adaptive.text_model import TextModel
 from streamnb.models.attributes import AttributeReader, describe
-from streamnb.models.base import Evidence, Floats
+from streamnb.models.base import SMALLEST, Evidence, Floats
 from streamnb.models.evidence import strongest_first, weigh
 from streamnb.text.batch import Batch
 from streamnb.text.post import byline_of
@@ -22,7 +22,6 @@ from streamnb.text.post import byline_of
 # The inputs are the text's logit and what the attrs add to their prior. The text's weight is held
 # at 1, because letting it drift ranked worse. The attrs often repeat the text, so they start lower.
 _MEANS, _PRECISIONS = (1, 0.6), (1e12, 4)
-_SMALLEST = 1e-300  # keeps the log of a probability finite
 
 
 class _Parts(NamedTuple):
@@ -143,4 +142,4 @@ def _select(batch: Batch, labels: Sequence[int], rows: list[int]) -> tuple[Batch
 
 
 def _log(probs: Floats) -> Floats:
-    return np.log(np.maximum(probs, _SMALLEST))
+    return np.log(np.maximum(probs, SMALLEST))

@@ -79,6 +79,7 @@ class Trials(NamedTuple):
     owners: Ints  # of each feature
 
 
+_VIEWS = np.arange(VIEWS)
 _NONE = np.empty(0, np.int64)
 _NO_TRIALS = Trials(_NONE, _NONE, _NONE)
 
@@ -115,8 +116,8 @@ class Tallies:
         self._touch(features)
 
     def _touch(self, features: Features) -> None:
-        self.slots.touch(features.slots[features.earlier < 0])
-        self.totals.touch(np.arange(VIEWS))
+        self.slots.touch(features.slots)
+        self.totals.touch(_VIEWS)
 
 
 @kernel

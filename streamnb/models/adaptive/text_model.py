@@ -1,6 +1,6 @@
 """The default model's view of a text: naive Bayes and error-weighted counts, blended.
 
-docs/detection.md tells how it works and what it measures.
+docs/detection.md tells how it works, and docs/quality.md what it measures.
 """
 
 from collections.abc import Iterator, Sequence

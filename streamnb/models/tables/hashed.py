@@ -1,5 +1,8 @@
 """A table that grows, with a count for each 64-bit key."""
 
+from collections.abc import Iterable
+from hashlib import blake2b
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -10,13 +13,15 @@ type Keys = NDArray[np.uint64]
 type Counts = NDArray[np.int32]
 
 _CELL = np.dtype([("key", "<u8"), ("count", "<i4")])
+_HASHER = blake2b(digest_size=8)  # copying one is faster than making one
+_NO_KEY = bytes(8)
 _MAX_LOAD = 0.8
 _LOAD_AFTER_GROWING = 0.6
 _LOOK_AHEAD = 16  # keys; long enough for a cell to arrive from memory
 
 
 class HashedCounts:
-    """Keys must be well mixed, and not 0, which marks a free cell.
+    """Keys must be well mixed. Key 0 marks a free cell: its count stays 0, whatever is added.
 
     Each page is an open-addressing table of its own. So a page can be read without a search, and
     loading one page after another never crowds a corner of a table that is still small.
@@ -29,15 +34,16 @@ class HashedCounts:
         self._used = np.zeros(PAGES, np.int64)
 
     def get(self, keys: Keys) -> Counts:
-        """The counts, in the shape of `keys`. Key 0 always reads as 0."""
+        """The counts, in the shape of `keys`."""
         counts = np.empty(keys.shape, np.int32)
         _get(self._cells, keys.ravel(), counts.ravel())
         return counts
 
-    def add(self, keys: Keys, amounts: Counts) -> None:
-        self._put(keys, amounts, keep=1)
+    def add(self, keys: Keys, amounts: Counts | int) -> Counts:
+        """Add in turn, and return each count from just before. `amounts` is broadcast."""
         if self.tracking:
-            self._touched.append(keys)
+            self._touched.append(keys[keys != 0])
+        return self._put(keys, amounts, keep=1)
 
     def take_changes(self) -> bytes:
         if not self._touched:
@@ -55,12 +61,16 @@ class HashedCounts:
 
     def apply(self, rows: bytes) -> None:
         cells = np.frombuffer(rows, _CELL)
-        self._put(cells["key"].copy(), cells["count"].copy(), keep=0)
+        self._put(cells["key"].copy(), cells["count"], keep=0)
 
-    def _put(self, keys: Keys, amounts: Counts, keep: int) -> None:
-        while (done := _put(self._cells, self._used, keys, amounts, keep)) < len(keys):
-            keys, amounts = keys[done:], amounts[done:]
+    def _put(self, keys: Keys, amounts: Counts | int, keep: int) -> Counts:
+        counts = np.empty(keys.shape, np.int32)
+        counts[:] = amounts
+        keys, rest = keys.ravel(), counts.ravel()
+        while (done := _swap(self._cells, self._used, keys, rest, keep)) < len(keys):
+            keys, rest = keys[done:], rest[done:]
             self._make_room()
+        return counts
 
     def _make_room(self) -> None:
         """Move to cells with room to spare, leaving behind the keys whose count fell to zero."""
@@ -70,7 +80,17 @@ class HashedCounts:
         self._used[:] = 0
         for cells in np.split(old, 32):
             live = cells[cells["count"] != 0]
-            _put(self._cells, self._used, live["key"].copy(), live["count"].copy(), 0)
+            _swap(self._cells, self._used, live["key"].copy(), live["count"].copy(), 0)
+
+
+def digest_all(contents: Iterable[bytes]) -> Keys:
+    """No content is 0. The hash is cryptographic, so that nobody can make one pass for another."""
+    digests = []
+    for content in contents:
+        hasher = _HASHER.copy()
+        hasher.update(content)
+        digests.append(hasher.digest() if content else _NO_KEY)
+    return np.frombuffer(bytearray().join(digests), "<u8")
 
 
 @subroutine
@@ -100,9 +120,15 @@ def _get(cells: NDArray[np.void], keys: Keys, counts: Counts) -> None:
 
 
 @kernel
-def _put(cells: NDArray[np.void], used: Ints, keys: Keys, amounts: Counts, keep: int) -> int:
-    """Set each count to `keep * count + amount`. Returns how many were set before a page filled."""
+def _swap(cells: NDArray[np.void], used: Ints, keys: Keys, amounts: Counts, keep: int) -> int:
+    """Set each count to `keep * count + amount`, and leave the old count in `amounts`.
+
+    Returns how many were set before a page filled.
+    """
     for i in range(len(keys)):
+        if keys[i] == 0:
+            amounts[i] = 0
+            continue
         page, index = _find(cells, keys, i)
         cell = cells[page, index]
         if cell["key"] == 0:
@@ -110,5 +136,5 @@ def _put(cells: NDArray[np.void], used: Ints, keys: Keys, amounts: Counts, keep:
                 return i
             used[page] += 1
             cell["key"] = keys[i]
-        cell["count"] = keep * cell["count"] + amounts[i]
+        cell["count"], amounts[i] = keep * cell["count"] + amounts[i], cell["count"]
     return len(keys)
