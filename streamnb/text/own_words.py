@@ -22,13 +22,13 @@ _ANNOUNCEMENTS = (
 
 
 def _between(opening: str, closing: str) -> str:
-    """A quotation in these marks. It may hold apostrophes, and quotations of its own.
+    """A quotation in these marks, with any apostrophes and a few quotations of its own.
 
-    No apostrophe can open one, or unclosed ones would take quadratic time.
+    So a search that fails passes only a few marks at which another could start, and time is linear.
     """
-    words = rf"[^{opening}{closing}]++|(?<=[A-Za-z0-9]){closing}(?=[a-z])"
-    inner = rf"(?<=\s){opening}(?=\S)(?:{words})++{closing}"
-    return rf"{opening}(?<![A-Za-z0-9].)(?:{words}|{inner})*+{closing}"
+    words = rf"(?:[^{opening}{closing}]++|(?<=[A-Za-z0-9]){closing}(?=[a-z]))*+"
+    inner = rf"(?<=\s){opening}(?=\S){words}{closing}"
+    return rf"{opening}(?<![A-Za-z0-9].){words}(?:{inner}{words}){{0,4}}+{closing}"
 
 
 # Nothing tells where an announced one ends, so it takes all the rest.

@@ -167,9 +167,10 @@ def test_nothing_inside_a_quotation_or_code_is_the_authors_own(source):
     assert parts == [("scam?", False), ("win cash", True)]
 
 
-@pytest.mark.parametrize("unit", ["中'a", ' "a', "“", "<a b='", "<a "])
+@pytest.mark.parametrize("unit", ["中'a", ' "a', "' \"", "“", "<a b='", "<a "])
 def test_the_longest_run_of_unclosed_marks_or_tags_hides_nothing(unit):
-    batch = Batch([Message(unit * (MAX_TEXT_BYTES // len(unit.encode()) - 20) + " a.cn <last")])
+    run = unit * (MAX_TEXT_BYTES // len(unit.encode()) - 20)
+    batch = Batch([Message(f"[quote]a[/quote]{run} <last")])
     assert batch.own_words(np.arange(1))[2].bodies[0].endswith("last")
     assert "last" in batch.running_texts[0]
 
