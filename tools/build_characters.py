@@ -5,7 +5,8 @@
     python tools/build_characters.py
 
 streamnb/text/characters.NOTICE credits these sources. A new table changes the model's
-fingerprint, so stored counts must be rebuilt.
+fingerprint, so stored counts must be rebuilt. Letter case follows the interpreter's version of
+Unicode, so another Python may lower a few rare capitals differently.
 """
 
 import json

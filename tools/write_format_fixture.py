@@ -5,6 +5,7 @@ Run it once for each new format version. Never overwrite the fixture of one that
 
 import gzip
 import json
+import sys
 import tempfile
 from pathlib import Path
 
@@ -72,6 +73,8 @@ def commands_to_recreate(site: Site) -> list[list[object]]:
 
 def main() -> None:
     folder = FIXTURES / f"format-{FORMAT}"
+    if folder.exists():
+        sys.exit(f"{folder} exists. Remove it first, but only if that format was never released.")
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory() as scratch, RedisServer(Path(scratch)) as server:
         site = Site(server.client, server.url, Path(scratch))
