@@ -14,7 +14,7 @@ from streamnb.errors import InputError, InvalidEntryError
 from streamnb.events import Example, Message
 from streamnb.files.classes import LabelNames
 from streamnb.files.formats import read_rows
-from streamnb.files.identity import FileIds, id_for, last_of_each
+from streamnb.files.identity import FileIds, id_for, is_lost_id, last_of_each
 from streamnb.files.options import FileOptions
 from streamnb.files.source import InputFile, Position, Reading, RowTally, Unusable
 from streamnb.files.spool import Spool
@@ -125,6 +125,9 @@ class _ExampleReader:
             elif (number := self._number(label, file, position)) is None:
                 file.count("skipped as bad", position)
             else:
+                if self._merge and is_lost_id(message.id) and not file.is_export:
+                    file.count("with a null or rounded id, which is not kept", position)
+                    message.id = ""
                 self._label_numbers.append(number)
                 self._spool.append(message)
                 ids.add(message)

@@ -1,5 +1,6 @@
 """Which rows are the same message, and the id under which each is learned."""
 
+import re
 from array import array
 from math import inf
 
@@ -9,6 +10,9 @@ from streamnb.events import Message
 from streamnb.models.base import Ints
 
 OWN_ID = -1
+
+# What a spreadsheet leaves of a long number, and what exports write for none. Many rows share one.
+is_lost_id = re.compile(r"\d(\.\d+)?e\+\d+|null|\\n|none|nan|#?n/a", re.IGNORECASE).fullmatch
 
 # Row numbers stay this close to the number of rows, even in a sample of a larger file.
 _ROW_NUMBER_SPREAD = 10

@@ -63,5 +63,5 @@ def _load_sheets(file: InputFile) -> dict[str, list[TableRow]]:
 
 
 def _as_text(cell: object) -> str:
-    """A workbook holds every number as a float."""
-    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)
+    """A workbook holds every number as a float. One too long to be exact keeps its exponent."""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

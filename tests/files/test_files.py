@@ -162,6 +162,15 @@ def test_numeric_ids_are_kept_when_they_are_real_or_asked_for(write):
     assert ids(path, id_column="id") == ids(path, merge=False) == ["1", "2"]
 
 
+@pytest.mark.parametrize("lost", ["4.93521E+15", "1e+18", "NULL", r"\N", "nan", "#N/A"])
+def test_rows_are_not_merged_under_an_id_that_an_export_has_lost(write, lost):
+    path = write(f"id,text,label\n{lost},a,ham\n{lost},b,spam\n1e18,c,ham\n")
+    assert ids(path) == [Message("a").fingerprint(), Message("b").fingerprint(), "1e18"]
+    assert "2 with a null or rounded id, which is not kept (first: data.csv, line 2)" in summary(
+        path
+    )
+
+
 def test_equal_rows_of_a_table_stay_separate_under_stable_ids(write):
     path = write("links,new,label\n2,TRUE,spam\n2,TRUE,spam\n,x,ham\n")
     rows, _ = read(path, attr_columns=("*",))

@@ -74,6 +74,11 @@ def test_a_workbook_keeps_its_numbers_flags_and_dates(workbook):
     assert [row.time for row in found] == [posted.replace(tzinfo=UTC).timestamp(), 0]
 
 
+def test_ids_too_long_for_a_workbooks_numbers_do_not_merge_rows(workbook):
+    rows = [(float(1234567890123456789 + n), *row) for n, row in enumerate(ROWS)]
+    assert pairs(workbook(data=[("id", "label", "text"), *rows])) == ROWS
+
+
 def test_a_sheet_of_notes_is_passed_over_and_counted(workbook):
     path = workbook(notes=[["Exported in March"]], data=TABLE)
     assert pairs(path) == ROWS
