@@ -1,8 +1,7 @@
 #!lua flags=allow-oom
 -- Writes one revision whole: ledger, counts, accuracy, decisions, and the labels stream's cursor.
 -- Keys: state, ledger, order, contributions, counts, changes, outcomes, outcome_order, doubtful
--- Keys: labels, decisions, dead, parked, parked_due, unverified, queue, queue_*, lookup_*, marks_*
--- Keys: traffic, traffic_order, offers
+-- Keys: labels, decisions, dead, parked, parked_due, unverified, queue, queue_*, marks_*
 -- Uses: storage/basics, storage/streams, storage/sizes, storage/lease, labels/cursor, review/queue
 if not holds('lease', args.holder) or call('HGET', key.state, 'token') ~= args.parent then
   return redis.error_reply('CONFLICT the lease or the model has moved on')
@@ -25,7 +24,7 @@ end
 local reviewed = {}
 for id, entry in pairs(args.reviewed) do
   local queued = read_item(call('HGET', key.queue, id) or '')
-  if queued and (entry == '' or not is_before(entry, queued)) then reviewed[#reviewed + 1] = id end
+  if queued and not is_before(entry, queued) then reviewed[#reviewed + 1] = id end
 end
 dequeue(reviewed)
 enqueue(args.requeued, args.queue_limit, now_ms())

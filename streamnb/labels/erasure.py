@@ -22,6 +22,7 @@ from streamnb.storage.server import read_server_facts
 from streamnb.storage.streams import field_names, may_trim
 
 _ERASE_ENTRIES, _COMPACT = Script("labels/erase_entries"), Script("labels/compact")
+_ERASE_IDS = Script("labels/erase_ids")
 _HASHES_OF_ITEMS = ("queue", "traffic", "offers")
 STREAMS_WITH_TEXT = ("messages", "direct", "labels", "dead")
 
@@ -59,7 +60,6 @@ def erase(mirror: Mirror, ids: set[str]) -> Counter[str]:
     with staging(db) as stage:  # which clears what a killed restore left, and keeps exports off
         for batch in batched(ids, len):
             erased["labels"] += _erase_ids(stage, mirror, batch)
-            db.call("ZREM", db.key["confirmed"], *batch)
         db.call("UNLINK", db.key["undo"], db.key["traffic_keys"])  # they quote messages and ids
         uncompacted = [db.key[stream] for stream in streams if not _compact(stage, stream)]
         # Subtracting leaves a trace in what later labels contributed, and in old pages.
@@ -90,19 +90,13 @@ def _erase_reports(db: Database, ids: set[str]) -> None:
 
 
 def _erase_ids(stage: Stage, mirror: Mirror, ids: list[str]) -> int:
-    with revising(mirror, ids, stage.write) as revision:
+    with revising(mirror, ids, stage.step) as revision:
         revision.erases = True
+        stage.db.run(_ERASE_IDS, ids=ids, lookups=LOOKUPS)  # while no label can be learned
         labelled = [label_id for label_id in ids if revision.history(label_id)]
         for label_id in labelled:
             revision.rewrite(label_id, [])
             revision.receipts.add_decision(Decision(label_id, "", "", "forgotten", reason="erased"))
-        revision.receipts.reviewed = dict.fromkeys(ids, "")
-        revision.receipts.writes += [
-            ("HDEL", name, ids) for name in ("parked", "traffic", "offers", *LOOKUPS)
-        ]
-        revision.receipts.writes += [
-            ("ZREM", name, ids) for name in ("parked_due", "unverified", "traffic_order")
-        ]
     return len(labelled)
 
 
