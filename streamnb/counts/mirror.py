@@ -65,7 +65,7 @@ class Mirror:
         if self.classifier.fingerprint != head.fingerprint:
             raise MismatchError(
                 f"{self.db} was counted with other features or word lists than are installed:"
-                " run `streamnb rebuild`, which keeps every label"
+                " stop its workers, or run `streamnb rebuild`, which keeps every label"
             )
         return read(self.db, self.classifier, head)
 

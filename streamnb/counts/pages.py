@@ -5,14 +5,14 @@ has been rewritten, the changes that they now hold are deleted. So a commit cost
 to its labels, and the changes never outgrow the pages by much.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 import msgspec
 
 from streamnb.counts.head import Head, decode_head
 from streamnb.models.base import PAGES
 from streamnb.models.classifier import Classifier
-from streamnb.storage.database import Database, Write, flatten, pairs
+from streamnb.storage.database import Database, Write, pairs
 from streamnb.storage.scripts import Script
 
 type Loader = Callable[[Database, Classifier, Head], Head | None]
@@ -21,7 +21,6 @@ _PAGE_BYTES_PER_CHANGED_BYTE = 3
 # Charged for even an empty page, so that a small model keeps enough changes for other workers.
 _MIN_PAGE_BYTES = 1024
 _PARTS_PER_READ = 64
-_PAGES_PER_WRITE = 16
 _READ_COUNTS = Script("counts/read_counts")
 
 
@@ -35,10 +34,14 @@ class Change(msgspec.Struct, array_like=True):
 _decode_change = msgspec.msgpack.Decoder(Change).decode
 
 
+def take_change(classifier: Classifier, parent: Head, head: Head) -> bytes:
+    rows = classifier.take_changes()
+    return msgspec.msgpack.encode(Change(head.version, parent.token, head.token, rows))
+
+
 def count_writes(classifier: Classifier, parent: Head, head: Head) -> list[Write]:
     """What stores the classifier's changes as `head`, whose sweep moves on."""
-    rows = classifier.take_changes()
-    change = msgspec.msgpack.encode(Change(head.version, parent.token, head.token, rows))
+    change = take_change(classifier, parent, head)
     sweep, pages = head.sweep, list[int | bytes]()
     sweep.credit += _PAGE_BYTES_PER_CHANGED_BYTE * len(change)
     while sweep.credit > 0 and sweep.next_page < PAGES:
@@ -57,13 +60,6 @@ def count_writes(classifier: Classifier, parent: Head, head: Head) -> list[Write
         ("HDEL", "changes", list(folded)),
         head.as_write(),
     ]
-
-
-def page_writes(classifier: Classifier) -> Iterator[Write]:
-    """What stages all of a classifier's counts, a few pages at a time."""
-    for first in range(0, PAGES, _PAGES_PER_WRITE):
-        pages = ((page, classifier.page(page)) for page in range(first, first + _PAGES_PER_WRITE))
-        yield "HSET", "next_counts", flatten(pages)
 
 
 def catch_up(db: Database, classifier: Classifier, known: Head, head: Head) -> bool:

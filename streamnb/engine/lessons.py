@@ -1,6 +1,6 @@
 """Teaching a model in an order that only content decides, and testing it on what it has learned."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from hashlib import blake2b
 
 import msgspec
@@ -12,6 +12,9 @@ from streamnb.models.classifier import Classifier
 from streamnb.models.order import interleave
 from streamnb.models.scale import log_odds
 from streamnb.text.batch import Batch
+
+# Work that pauses often, so that verdicts need not wait. It yields how many labels it has finished.
+type Steps[Result] = Generator[int, None, Result]
 
 _LESSONS_PER_STEP = 128
 _FOLDS = 8
@@ -51,8 +54,12 @@ def in_steps(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
     return batched(lessons, lambda lesson: len(lesson.message.text), _LESSONS_PER_STEP)
 
 
-def unpack(classifier: Classifier, lessons: Sequence[Lesson]) -> tuple[Batch, list[int]]:
-    return classifier.read([each.message for each in lessons]), [each.label for each in lessons]
+def unpack(classifier: Classifier, lessons: Sequence[Lesson]) -> Steps[tuple[Batch, list[int]]]:
+    """Reading the texts is a step of its own."""
+    batch = classifier.read([each.message for each in lessons])
+    _ = batch.folded
+    yield 0
+    return batch, [each.label for each in lessons]
 
 
 def teach(classifier: Classifier, lessons: Sequence[Lesson], batch: Batch) -> None:
@@ -70,12 +77,14 @@ def examine(classifier: Classifier, lessons: Iterable[Lesson]) -> Iterator[int]:
     folds = [learned[fold::_FOLDS] for fold in range(_FOLDS)]
     for fold in [*folds, [each for each in distinct if not each.contribution]]:
         for step in in_steps(fold):
-            batch, labels = unpack(classifier, step)
+            batch, labels = yield from unpack(classifier, step)
             contributions = [each.contribution for each in step if each.contribution]
             if contributions:
                 model.add(batch, labels, contributions, -1)
+                yield 0
             probs, strangeness = model.assess(batch)
             if contributions:
+                yield 0
                 model.add(batch, labels, contributions, 1)
             doubts = 1 - probs[range(len(step)), labels]
             for lesson, *found in zip(step, log_odds(probs), strangeness, doubts, strict=True):

@@ -3,14 +3,23 @@
 Between refits, labels are learned as they come, so the model depends on the order of that tail.
 """
 
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from math import inf
 
 import numpy as np
 
 from streamnb.config.model import ModelSettings
-from streamnb.engine.lessons import Lesson, by_content, digest, in_steps, mixed, teach, unpack
+from streamnb.engine.lessons import (
+    Lesson,
+    Steps,
+    by_content,
+    digest,
+    in_steps,
+    mixed,
+    teach,
+    unpack,
+)
 from streamnb.engine.starter import starter_lessons, starter_share
 from streamnb.engine.survey import LEAST_TRAFFIC, Survey, youth
 from streamnb.events import Example, Message, batched
@@ -80,12 +89,11 @@ class Refit:
         return self._sure_but_clean if self._sure_but_clean > tolerated else 0
 
     def steps(self) -> Iterator[int]:
-        """Yields how many labels each step finished. Steps are short, to share a worker's time."""
         classifier = self.classifier
         labels = yield from self._read_labels()
         cases: list[Lesson] = []
         for step in in_steps(labels):
-            is_case = classifier.remember(*unpack(classifier, step))
+            is_case = classifier.remember(*(yield from unpack(classifier, step)))
             cases += compress(step, is_case)
             yield is_case.count(False)
         if not classifier.model.order_matters:
@@ -103,7 +111,7 @@ class Refit:
         curve, fence = survey.curve(share, len(starter)), survey.fence()
         classifier.scale.set(curve, fence, traffic=len(self._traffic), starter=len(starter))
 
-    def _read_labels(self) -> Generator[int, None, list[Lesson]]:
+    def _read_labels(self) -> Steps[list[Lesson]]:
         classes = {name: index for index, name in enumerate(self.classifier.classes)}
         labels: list[Lesson] = []
         for step in batched(enumerate(self._examples), lambda pair: len(pair[1].message.text)):
@@ -114,22 +122,24 @@ class Refit:
             yield 0
         return by_content(labels)
 
-    def _scout(self, survey: Survey, starter: list[Lesson]) -> Generator[int, None, list[Lesson]]:
+    def _scout(self, survey: Survey, starter: list[Lesson]) -> Steps[list[Lesson]]:
         """Find the clean traffic with a first model, which is gone before the real one grows."""
         if not (survey.traffic and survey.youth):
             return []
         scout, lessons = Classifier(self.classifier.settings), survey.first_cases(_SCOUTED)
         for step in in_steps(mixed([*lessons, *starter])):
-            teach(scout, step, unpack(scout, step)[0])
+            batch, _ = yield from unpack(scout, step)
+            teach(scout, step, batch)
             yield 0
         yield from survey.examine(scout)
         return survey.likely_clean()
 
     def _teach(self, lessons: list[Lesson]) -> Iterator[int]:
         for step in in_steps(mixed(lessons)):
-            batch, _ = unpack(self.classifier, step)
+            batch, _ = yield from unpack(self.classifier, step)
             labels = [(at, each, each.row) for at, each in enumerate(step) if each.row is not None]
             probs = self.classifier.model.predict(batch).tolist() if labels else []
+            yield 0
             teach(self.classifier, step, batch)
             for at, lesson, row in labels:
                 self.contributions[row] = FITTED_CASE + lesson.contribution

@@ -56,7 +56,7 @@ class Survey:
         sizes = accumulate(len(lesson.message.text) for lesson in lessons)
         seen, distinct = Copies(1), dict[bytes, Lesson]()
         for step in in_steps(compress(lessons, (size <= _MOST_CHARACTERS for size in sizes))):
-            batch, clean = unpack(classifier, step)
+            batch, clean = yield from unpack(classifier, step)
             distinct |= {each.digest: each for each in compress(step, seen.add(batch, clean, 1))}
             yield 0
         if len(distinct) >= LEAST_TRAFFIC:

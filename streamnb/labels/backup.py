@@ -62,8 +62,8 @@ def export(db: Database, path: Path, on_progress: OnProgress) -> int:
         raise InputError(f"there is nothing to export in {db}")
     with NamedTemporaryFile(dir=path.parent, prefix=path.name, delete=False) as file:
         try:
-            with staging(db) as stage:  # which keeps refits and erasures off
-                head, lines = _snapshot(stage, on_progress)
+            with staging(db, on_progress) as stage:  # which keeps refits and erasures off
+                head, lines = _snapshot(stage)
             digest = sha256(header := _to_lines([_Header(FORMAT, head)]))
             file.write(header)
             for part in batched(lines, _size):
@@ -78,19 +78,18 @@ def export(db: Database, path: Path, on_progress: OnProgress) -> int:
     return sum(line.record.stands for line in lines if line.record)
 
 
-def _snapshot(stage: Stage, on_progress: OnProgress) -> tuple[Head, list[_Line]]:
+def _snapshot(stage: Stage) -> tuple[Head, list[_Line]]:
     """Labels wait only while those that changed during the scan are read again."""
     db, lines = stage.db, dict[str, _Line]()
 
     def take(records: dict[str, Record]) -> None:
         stored = zip(records, db.hash_values("contributions", list(records)), strict=True)
         lines.update((i, _Line(i, records[i], contribution)) for i, contribution in stored)
-        stage.write()
 
     last_seq = require_head(db).last_seq
     for part in scan_records(db):
         take(part)
-        on_progress(len(part))
+        stage.step(len(part))
     seqs = {i: line.record.seq for i, line in lines.items() if line.record and line.record.stands}
     with stage.holding_labels():
         changed = changed_since(db, seqs, last_seq)

@@ -34,8 +34,8 @@ class Recount:
         head.labels, head.cases = classifier.label_counts, classifier.case_counts
         head.refit_after = wait if isfinite(wait := seconds_until_due(classifier)) else None
         return [
-            ("HDEL", "contributions", list(old)),
-            ("HSET", "contributions", flatten(zip(new, learned, strict=True))),
+            ("HDEL", self._stored, list(old)),
+            ("HSET", self._stored, flatten(zip(new, learned, strict=True))),
         ]
 
     def _slide_window(self, new: Records, changed: Collection[str]) -> Records:

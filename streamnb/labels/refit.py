@@ -1,24 +1,28 @@
 """Refitting the stored model: aside, while verdicts and labels go on, and then switching to it."""
 
-from collections.abc import Callable
-from itertools import islice
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 
 from streamnb.counts.head import NO_COUNTS, Head, Sweep, require_head
 from streamnb.counts.mirror import Mirror
-from streamnb.counts.pages import count_writes, page_writes
+from streamnb.counts.pages import take_change
 from streamnb.counts.stage import COUNTS, Stage, staging
 from streamnb.engine.refit import Refit
 from streamnb.errors import InputError, MismatchError
+from streamnb.events import batched
 from streamnb.labels.ledger import Record, changed_since, read_records, scan_records
 from streamnb.labels.recount import Records, Recount
 from streamnb.messages.traffic import read_sample
+from streamnb.models.base import PAGES
 from streamnb.models.classifier import Classifier
 from streamnb.progress import OnProgress, nothing
 from streamnb.storage.database import flatten, now_ms
 from streamnb.storage.lease import check_room
 from streamnb.storage.status import read_stream_status
 
-_IDS_PER_WRITE = 2000
+# Each takes under a millisecond, here and in Redis. Verdicts wait for both.
+_ROWS_PER_STEP, _PAGES_PER_STEP = 200, 8
 _DOUBTFUL_KEPT, _DOUBTFUL_FROM = 200, 0.5
 
 
@@ -31,10 +35,19 @@ def open_namespace(mirror: Mirror, on_progress: OnProgress = nothing) -> None:
         with mirror.lock:
             mirror.sync()
     except MismatchError:
-        status = read_stream_status(mirror.db)
-        if status.stored_labels or status.workers:
-            raise
-        refit(mirror, on_progress)  # an unused namespace takes the wanted settings
+        if not refit(mirror, on_progress, partial(_may_take_over, mirror)):
+            with mirror.lock:
+                mirror.sync()  # which raises again, unless another process has just refitted
+
+
+def _may_take_over(mirror: Mirror, head: Head) -> bool:
+    """With no worker on them, another release's counts are redone, and unused settings changed."""
+    status = read_stream_status(mirror.db)
+    if status.workers:
+        return False
+    if head.settings == mirror.wanted:
+        return head.fingerprint != Classifier(head.settings).fingerprint
+    return not status.stored_labels
 
 
 def settle(mirror: Mirror, on_progress: OnProgress = nothing) -> None:
@@ -53,39 +66,43 @@ def refit(
         return False
     # Workers of format 1 may still be running, and they stage under the ledger's lease alone.
     is_first = head.fingerprint == NO_COUNTS
-    with staging(mirror.db, lambda: on_progress(0), holds_labels=is_first) as stage:
+    with staging(mirror.db, on_progress, holds_labels=is_first) as stage:
         if is_needed := is_due(require_head(mirror.db)):
-            refit_on(stage, mirror, on_progress)
+            refit_on(stage, mirror)
     return is_needed
 
 
-def refit_on(stage: Stage, mirror: Mirror, on_progress: OnProgress = nothing) -> None:
-    def step(labels: int = 0) -> None:
-        stage.write()
-        on_progress(labels)
-
+def refit_on(stage: Stage, mirror: Mirror) -> None:
     db, settings, before = mirror.db, mirror.wanted, require_head(mirror.db)
     if before.fingerprint != NO_COUNTS:  # or a full Redis could never drain
         check_room(db)
     standing: Records = {}
     for part in scan_records(db):
         standing |= _standing(part, mirror)
-        step()
-    by_age = sorted(standing, key=lambda label_id: standing[label_id].seq)
+        stage.step()
+    seqs = {label_id: record.seq for label_id, record in standing.items()}
+    by_age = sorted(seqs, key=seqs.__getitem__)
     ids = by_age[-settings.window :]
+    examples = [standing[label_id].example() for label_id in _paced(stage, ids)]
     stage.write([("HDEL", "state", ["sampled"])])
-    traffic = [edit.message for edit in read_sample(db) if edit.message]
-    fit = Refit(settings, [standing[label_id].example() for label_id in ids], traffic)
+    traffic = [edit.message for edit in _paced(stage, read_sample(db)) if edit.message]
+    fit = Refit(settings, examples, traffic)
     for learned in fit.steps():
-        step(learned)
+        stage.step(learned)
     _stage_fit(stage, fit, ids)
 
     head = Head(settings, fit.classifier.fingerprint, contradicted=fit.contradicted)
-    head.expired_seq = standing[by_age[-len(ids) - 1]].seq if len(ids) < len(by_age) else 0
+    head.expired_seq = seqs[by_age[-len(ids) - 1]] if len(ids) < len(by_age) else 0
     with stage.holding_labels():
-        changed = changed_since(db, {i: r.seq for i, r in standing.items()}, before.last_seq)
+        changed = changed_since(db, seqs, before.last_seq)
         old = {label_id: standing[label_id] for label_id in changed if label_id in standing}
         _switch(stage, mirror, fit.classifier, head, old, changed)
+
+
+def _paced[Item](stage: Stage, items: Iterable[Item]) -> Iterator[Item]:
+    for part in itertools.batched(items, _ROWS_PER_STEP, strict=False):
+        yield from part
+        stage.step()
 
 
 def _standing(records: dict[str, Record], mirror: Mirror) -> Records:
@@ -99,14 +116,19 @@ def _standing(records: dict[str, Record], mirror: Mirror) -> Records:
 
 
 def _stage_fit(stage: Stage, fit: Refit, ids: list[str]) -> None:
-    contributions = zip(ids, fit.contributions, strict=True)
-    while part := flatten(islice(contributions, _IDS_PER_WRITE)):
-        stage.write([("HSET", "next_contributions", part)])
     most = fit.doubts.argsort()[-_DOUBTFUL_KEPT:].tolist()
     doubts = [(float(fit.doubts[i]), ids[i]) for i in most if fit.doubts[i] > _DOUBTFUL_FROM]
     stage.write([("ZADD", "next_doubtful", flatten(doubts))])
-    for write in page_writes(fit.classifier):
-        stage.write([write])
+    contributions = zip(ids, fit.contributions, strict=True)
+    _stage_hash(stage, "next_contributions", contributions, _ROWS_PER_STEP)
+    pages = ((page, fit.classifier.page(page)) for page in range(PAGES))
+    _stage_hash(stage, "next_counts", pages, _PAGES_PER_STEP)
+
+
+def _stage_hash(stage: Stage, name: str, fields: Iterable[tuple[object, bytes]], most: int) -> None:
+    for part in batched(fields, lambda field: len(field[1]), most):
+        stage.write([("HSET", name, flatten(part))])
+        stage.step()
 
 
 def _switch(
@@ -124,8 +146,10 @@ def _switch(
     head = fitted.successor()
     classifier.track_changes()
     new = _standing(read_records(db, changed), mirror)
-    writes = Recount(db, classifier, head, "next_contributions").replace(old, new, stage.write)
-    writes += [*count_writes(classifier, fitted, head), ("ZREM", "doubtful", changed)]
+    writes = Recount(db, classifier, head, "next_contributions").replace(old, new, stage.step)
+    change = [head.version, take_change(classifier, fitted, head)]
+    stage.write([*writes, ("HSET", "next_changes", change), ("ZREM", "next_doubtful", changed)])
+    stage.step()
     with mirror.lock:
-        stage.write(writes, promote=COUNTS)
+        stage.write([head.as_write()], promote=COUNTS)
         mirror.adopt(classifier, head)

@@ -1,5 +1,7 @@
 """What is kept about the traffic as a whole: a sample of it, and how each day's was judged."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from streamnb.engine.estimates import STRATA
@@ -11,9 +13,9 @@ DAYS_KEPT = 30
 DAY_MS = 24 * 3600 * 1000
 
 
-def read_sample(db: Database) -> list[Edit]:
+def read_sample(db: Database) -> Iterator[Edit]:
     items = {i: item for part in db.scan_hash("traffic") for i, item in part.items()}
-    return list(map(read_item, items.values()))
+    return map(read_item, items.values())
 
 
 def count_newly_sampled(db: Database) -> int:

@@ -1,5 +1,6 @@
 """Releasing what the model held, once it has learned enough to allow it."""
 
+from collections.abc import Callable
 from itertools import compress
 
 from streamnb.events import ALLOW
@@ -13,13 +14,14 @@ _BY_THE_MODEL = ("model", "warmup", "copy", "")  # format 1 recorded no reason
 _ITEMS_PER_STEP = 32  # verdicts wait for the engine meanwhile
 
 
-def release_held(judge: Judge) -> int:
+def release_held(judge: Judge, between_steps: Callable[[], object]) -> int:
     """Returns how many. What a moderator has on screen is left to them."""
     db, released = judge.mirror.db, 0
     on_screen = queue.claimed_by_others(db, "")
     names = ("review", "audit", "private")
     ids = [i for name in names for i in queue.list_ids(db, name) if i not in on_screen]
     while ids:
+        between_steps()
         items = queue.read_items(db, ids[:_ITEMS_PER_STEP])
         del ids[: len(items)]
         held = [edit for edit in items if edit and _is_releasable(edit)]

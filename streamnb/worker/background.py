@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from streamnb.counts.head import Head
 from streamnb.engine.refit import QUIET_SECONDS, patience, seconds_until_due
-from streamnb.errors import ConflictError, FullError, StreamnbError
+from streamnb.errors import FullError, InputError, RefusedError, StreamnbError
 from streamnb.labels.refit import refit
 from streamnb.logs import log, report
 from streamnb.messages.judge import Judge
@@ -20,6 +20,11 @@ from streamnb.worker.counters import Counters
 _POLL_SECONDS = 0.1
 _PAUSE_AFTER_FAILURE_SECONDS = 30
 _REST_PER_SECOND_WORKED = 10  # after looking through the queue
+_LONGEST_GIVE_WAY_SECONDS = 0.005  # at each step, so that no load can stop a refit
+
+
+class _InterruptedError(Exception):
+    """The worker is stopping, or is no longer ready."""
 
 
 class Background:
@@ -27,6 +32,7 @@ class Background:
         self.is_active = False  # while the worker is ready
         self._judge, self._mirror, self._counters = judge, judge.mirror, counters
         self._stopping = threading.Event()
+        self._may_run = threading.Event()
         self._due_since: float | None = None
         self._released_for, self._release_after = "", 0.0  # a head's token, and a time
 
@@ -40,16 +46,32 @@ class Background:
             self._stopping.set()
             thread.join()
 
+    @contextmanager
+    def meanwhile(self, has_backlog: bool) -> Iterator[None]:
+        """Work while the loop waits. A backlog leaves no such time, so then the two share."""
+        self._may_run.set()
+        yield
+        if not has_backlog:
+            self._may_run.clear()
+
     def _run(self) -> None:
+        reported = ""
         while not self._stopping.wait(_POLL_SECONDS):
             try:
-                if self.is_active:
-                    self._step()
+                self._give_way()
+                self._step()
+                reported = ""
+            except _InterruptedError:
+                continue
             except FullError:
                 report("Redis is too full for a refit", logging.WARNING)
                 self._stopping.wait(_PAUSE_AFTER_FAILURE_SECONDS)
-            except StreamnbError:
-                continue  # the loop meets the same trouble, and reports it
+            except StreamnbError as error:
+                if str(error) != reported:
+                    reported = str(error)
+                    report("refitting or releasing failed", logging.WARNING, why=reported)
+                if isinstance(error, InputError | RefusedError):  # which a retry will not mend
+                    self._stopping.wait(_PAUSE_AFTER_FAILURE_SECONDS)
             except Exception:
                 log.exception("refitting or releasing failed")
                 self._stopping.wait(_PAUSE_AFTER_FAILURE_SECONDS)
@@ -69,18 +91,20 @@ class Background:
         elif (
             not head.needs_refit and self._released_for != head.token and now > self._release_after
         ):
-            self._counters.released.inc(release_held(self._judge))
+            self._counters.released.inc(release_held(self._judge, self._give_way))
             rest = _REST_PER_SECOND_WORKED * (time.monotonic() - now)
             self._released_for, self._release_after = head.token, now + rest
 
     def _refit(self, seen: Head) -> None:
         began = time.monotonic()
-        if refit(self._mirror, self._check_wanted, lambda head: head.generation == seen.generation):
+        if refit(self._mirror, self._give_way, lambda head: head.generation == seen.generation):
             self._counters.refits.inc()
             seconds = round(time.monotonic() - began, 2)
             report("refitted the model", labels=self._mirror.head.labels, seconds=seconds)
         self._due_since = None
 
-    def _check_wanted(self, _labels: int) -> None:
+    def _give_way(self, _labels: int = 0) -> None:
+        """A thread that works meanwhile makes the loop wait for the GIL dozens of times a batch."""
         if self._stopping.is_set() or not self.is_active:
-            raise ConflictError("the worker is standing down")
+            raise _InterruptedError
+        self._may_run.wait(_LONGEST_GIVE_WAY_SECONDS)

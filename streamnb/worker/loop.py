@@ -90,6 +90,8 @@ class Worker:
         self.sightings.join()
 
     def _beat(self, _labels: int) -> None:
+        if self.stopping.is_set():
+            raise ConflictError("the worker is stopping")
         self.last_beat = time.monotonic()
 
     def _stand_down(self, error: Exception) -> None:
@@ -140,7 +142,8 @@ class Worker:
         reads = [self._read(count, has_backlog), self.judge.state_query, self.sightings.query]
         replies = self.db.start_pipeline(reads)
         self._answerer.prepare_commit()
-        reply, state, sighted = replies()
+        with self._background.meanwhile(has_backlog):
+            reply, state, sighted = replies()
         self.sightings.take_in(sighted)
         by_stream: dict[bytes, list[Any]] = dict(reply or ())
         entries = by_stream.pop(self.db.key["messages"].encode(), [])

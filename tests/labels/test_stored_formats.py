@@ -7,8 +7,7 @@ from pathlib import Path
 import msgpack
 import pytest
 
-from streamnb.counts.head import FORMAT, NO_COUNTS, read_head
-from streamnb.models.classifier import Classifier
+from streamnb.counts.head import FORMAT, read_head
 from tests.support.http import RULES, Api
 from tests.support.servers import RedisServer
 from tests.support.site import Site
@@ -36,8 +35,6 @@ def test_a_stored_namespace_opens(tmp_path, fixture):
         head = read_head(db)
         starter = str(head.settings.starter).lower()
         site.configure(f"[model]\nstarter = {starter}\n[lookup]\nseconds = 1e9\n{RULES}")
-        if head.fingerprint not in (NO_COUNTS, Classifier(head.settings).fingerprint):
-            site.cli("rebuild")
         ledger, answered = site.ledger(), len(site.read("verdicts"))
 
         api = Api(site.start_worker())

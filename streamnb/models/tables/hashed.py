@@ -55,9 +55,9 @@ class HashedCounts:
         return cells.tobytes()
 
     def page(self, number: int) -> bytes:
-        cells = self._cells[number]
-        cells = cells[cells["count"] != 0]
-        return bytes(cells[cells["key"].argsort()])
+        cells: NDArray[np.void] = self._cells[number]
+        cells = cells.compress(cells["count"])  # indexing copies records several times slower
+        return cells.take(cells["key"].argsort()).tobytes()
 
     def apply(self, rows: bytes) -> None:
         cells = np.frombuffer(rows, _CELL)
