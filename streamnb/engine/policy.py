@@ -40,7 +40,7 @@ class Policy:
         """The action of least expected loss; a tie goes to the milder one."""
         if self._thresholds:
             return np.searchsorted(self._thresholds, 1 - probs[:, 0], side="right")
-        actions: Ints = (probs @ self._losses).argmin(axis=1)
+        actions: Ints = probs.dot(self._losses).argmin(axis=1)
         return actions
 
     def decide(self, batch: Batch, opinion: Scorer, copies: Copies) -> Verdicts:

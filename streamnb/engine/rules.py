@@ -1,7 +1,7 @@
 """The operator's ordered rules on author, attributes, link domains and words."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -36,21 +36,15 @@ class Rules:
         rejoined = batch.running_texts if self._reads_text else {}
         candidates = [(rule, rule.candidates(batch, rejoined)) for rule in self._rules]
         for row in sorted(set().union(*(rows for _, rows in candidates))):
-            message = batch.messages[row]
             hosts = None  # found only if a rule comes to need them
             for number, (rule, rows) in enumerate(candidates, 1):
                 if row not in rows:
                     continue
-                if rule.authors and message.author not in rule.authors:
-                    continue
-                if rule.attrs and not rule.fits_attrs(message.attrs or {}):
-                    continue
                 host = ""
                 if rule.domains:
                     hosts = hosts or _find_hosts(batch, row, rejoined.get(row, ""))
-                    host = rule.find_host(hosts)
-                if rule.domains and not host:
-                    continue
+                    if not (host := rule.find_host(hosts)):
+                        continue
                 yield row, rule.action, Cause("rule", number, rows[row] or host)
                 break
 
@@ -60,16 +54,25 @@ class _Conditions:
 
     def __init__(self, rule: Rule) -> None:
         self.action = ACTIONS.index(rule.action)
-        self.authors = frozenset(rule.authors)
-        self.attrs = rule.attrs or {}
+        self._authors = frozenset(rule.authors)
+        self._attrs = rule.attrs or {}
         self.domains = frozenset(map(_checked_domain, rule.domains))
         words = [*rule.words, *read_lines("rules.word_files", rule.word_files)]
         self._terms = Terms(words) if rule.words or rule.word_files else None
 
     def candidates(self, batch: Batch, rejoined: dict[int, str]) -> dict[int, str]:
-        """The rows that hold one of the rule's words, with that word. All, if it names none."""
+        """The rows that meet all but its domains, each with the word that it holds, if any."""
+        messages, words = batch.messages, self._find_words(batch, rejoined)
+        rows: Iterable[int] = words if self._terms else range(len(batch))
+        if self._authors:
+            rows = [row for row in rows if messages[row].author in self._authors]
+        if self._attrs:
+            rows = [row for row in rows if (attrs := messages[row].attrs) and self._fits(attrs)]
+        return {row: words.get(row, "") for row in rows}
+
+    def _find_words(self, batch: Batch, rejoined: dict[int, str]) -> dict[int, str]:
         if not self._terms:
-            return dict.fromkeys(range(len(batch)), "")
+            return {}
         found = self._terms.search(batch.folded)
         if asides := batch.asides:
             found |= {int(asides.rows[i]): w for i, w in self._terms.search(asides.folded).items()}
@@ -79,11 +82,11 @@ class _Conditions:
             found |= {rows[i]: word for i, word in self._terms.search(folded).items()}
         return found
 
-    def fits_attrs(self, attrs: Attrs) -> bool:
+    def _fits(self, attrs: Attrs) -> bool:
         # Python has True == 1; JSON does not.
         return all(
             attrs.get(name) == wanted and isinstance(attrs[name], bool) == isinstance(wanted, bool)
-            for name, wanted in self.attrs.items()
+            for name, wanted in self._attrs.items()
         )
 
     def find_host(self, hosts: _Hosts) -> str:

@@ -42,12 +42,12 @@ _CLOCK_SKEW = 3600  # seconds
 def times_posted(messages: Sequence[Message]) -> Floats:
     """Each message's `time`, or else when its entry was added, or else now."""
     now = time()
-    return np.array([message.time or _time_added(message.entry, now) for message in messages], "f8")
+    return np.array([each.time or _time_added(each.entry, now) for each in messages], np.float64)
 
 
 def _time_added(entry: str, now: float) -> float:
     clock = entry.partition("-")[0]
-    added = int(clock) / 1000 if len(clock) == _CLOCK_DIGITS and clock.isdecimal() else now
+    added = float(clock) / 1000 if len(clock) == _CLOCK_DIGITS and clock.isdecimal() else now
     return added if added < now + _CLOCK_SKEW else now
 
 

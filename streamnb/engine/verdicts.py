@@ -20,6 +20,12 @@ class VerdictOut(Verdict):
     error: str | UnsetType = UNSET
 
 
+def scores_of(probs: Floats) -> Floats:
+    """The probability of any class but the first."""
+    scores: Floats = np.minimum(probs[:, 1:].sum(axis=1), 1)
+    return scores
+
+
 @dataclass
 class Verdicts:
     """One row a message. The integers index the classes, ACTIONS and REASONS."""
@@ -37,9 +43,7 @@ class Verdicts:
 
     @property
     def scores(self) -> Floats:
-        """The probability of any class but the first."""
-        scores: Floats = np.minimum(self.probs[:, 1:].sum(axis=1), 1)
-        return scores
+        return scores_of(self.probs)
 
     @property
     def would_actions(self) -> Ints:

@@ -7,6 +7,7 @@ import numpy as np
 
 from streamnb.config.settings import LossTable, Settings
 from streamnb.engine.estimates import Interval
+from streamnb.evaluation.confusion import share
 from streamnb.evaluation.site import Day
 from streamnb.events import ACTIONS, ALLOW, BLOCK, REVIEW
 from streamnb.models.base import Ints
@@ -85,4 +86,4 @@ def build_site_report(settings: Settings, days: Sequence[Day]) -> SiteReport:
 
 
 def _share(by_action: Ints, action: int) -> float | None:
-    return float(by_action[action] / by_action.sum()) if by_action.any() else None
+    return share(by_action[action], by_action.sum())

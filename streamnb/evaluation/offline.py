@@ -10,7 +10,7 @@ from streamnb.config.settings import Settings
 from streamnb.engine.engine import Engine
 from streamnb.engine.refit import Refit, seconds_until_due
 from streamnb.engine.traffic import SAMPLE_SIZE, draw
-from streamnb.events import Example, Message
+from streamnb.events import Example, Message, batched
 from streamnb.models.classifier import Classifier
 from streamnb.models.tables.hashed import Keys
 from streamnb.text.batch import Batch
@@ -27,9 +27,10 @@ class OfflineEngine(Engine):
         self.settle()
 
     def learn(self, examples: Sequence[Example], batch: Batch | None = None) -> None:
-        """As a worker does while more labels keep coming."""
+        """As a worker does while more labels keep coming. `batch` has them all, if it is given."""
         self._examples += examples
-        self._contributions += self.classifier.learn(examples, batch)
+        for part in [examples] if batch else batched(examples, lambda each: len(each.message.text)):
+            self._contributions += self.classifier.learn(part, batch)
         while 0 < self.classifier.settings.window < len(self._examples):
             self.classifier.add([self._examples.popleft()], [self._contributions.popleft()], -1)
         if not seconds_until_due(self.classifier):

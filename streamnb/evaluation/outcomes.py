@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamnb.config.settings import Settings
+from streamnb.engine.verdicts import scores_of
 from streamnb.evaluation.offline import OfflineEngine
 from streamnb.events import Example
 from streamnb.models.base import Floats, Ints
-from streamnb.text.batch import Batch
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,7 @@ class Outcomes:
 
     @property
     def scores(self) -> Floats:
-        scores: Floats = self.probs[:, 1:].sum(axis=1)
-        return scores
+        return scores_of(self.probs)
 
     @property
     def is_spam(self) -> NDArray[np.bool_]:
@@ -54,7 +53,7 @@ def score_then_learn(
     """Start from an empty model. A label is learned once `delay` more messages are scored."""
     engine, classes = OfflineEngine(settings), settings.model.classes
     labels, actions, all_probs = array("q"), array("q"), array("d")
-    waiting: deque[tuple[Example, Batch]] = deque()
+    waiting: deque[Example] = deque()
     for example in examples:
         batch = engine.classifier.read([example.message])
         # Without times every row would arrive now, and a year's repeats would be one flood.
@@ -65,9 +64,8 @@ def score_then_learn(
         labels.append(classes.index(example.label))
         if on_scored:
             on_scored(example, probs)
-        waiting.append((example, batch))
+        waiting.append(example)
         if len(waiting) > delay:
-            due, batch = waiting.popleft()
-            engine.learn([replace(due, chance=1)], batch)
+            engine.learn([replace(waiting.popleft(), chance=1)], None if delay else batch)
     by_class = np.asarray(all_probs).reshape(-1, len(classes))
     return Outcomes(classes, np.asarray(labels), by_class, np.asarray(actions))

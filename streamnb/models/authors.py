@@ -29,7 +29,7 @@ class Records(NamedTuple):
 
 
 class Authors:
-    fingerprint = "authors-1"
+    fingerprint = "authors-2"
 
     def __init__(self) -> None:
         self._counts = HashedCounts()

@@ -23,7 +23,6 @@ _CLEAN_LABELS_TO_CANCEL = 16
 # A text repeats earlier ones once they have put this many labels on its keys, all told.
 _REPEATING_LABELS = KEYS
 _BYLINES_LEARNED = 10  # of one text; after that it is a campaign that changes its name
-_NO_TEXT = np.uint64(0xB4B2797457A0A6E4)  # what stands for one under a byline
 
 
 @dataclass
@@ -51,7 +50,7 @@ class Copies:
 
     @property
     def fingerprint(self) -> str:
-        return f"copies-{VERSION}-{characters().digest}"
+        return f"copies-2-{VERSION}-{characters().digest}"
 
     def add(self, batch: Batch, labels: Sequence[int], sign: int) -> list[bool]:
         """Add (1) or subtract (-1) labels, in turn. A text votes once, however many agree on it.
@@ -118,4 +117,4 @@ def _digests(batch: Batch) -> _Digests:
 
 def _signed_post(message: Message, text: np.uint64) -> bytes:
     fields = [field.encode("utf-8", "surrogatepass") for field in byline_of(message)]
-    return b"\xff".join([b"", *fields, (text or _NO_TEXT).tobytes()])  # a byte that no text has
+    return b"\xff".join([b"", *fields, text.tobytes()])  # a byte that no text has

@@ -6,6 +6,7 @@ two sums and the weights are the solution of one small linear system.
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -36,6 +37,12 @@ def probabilities(logits: Floats) -> Floats:
     return _softmax_rows(logits)
 
 
+def as_bytes(rows: NDArray[Any]) -> list[bytes]:
+    """Each row's own."""
+    whole, size = rows.tobytes(), rows[:1].nbytes or 1
+    return [whole[start : start + size] for start in range(0, len(whole), size)]
+
+
 class Blend:
     """Inputs are (messages, heads, inputs), and every head uses the same weights.
 
@@ -64,10 +71,6 @@ class Blend:
         """(messages, heads)"""
         return _logits(inputs, self.weights)
 
-    def predict(self, inputs: Floats) -> Floats:
-        """(messages, classes)"""
-        return probabilities(self.logits(inputs))
-
     def learn(self, inputs: Floats, labels: Sequence[int]) -> list[bytes]:
         """Learn one label after another. Each contribution is `contribution_bytes` long."""
         return self.test_then_learn(inputs, labels)[1]
@@ -80,7 +83,7 @@ class Blend:
         terms = np.empty((len(inputs), self.heads, len(self._prior) + 2), np.int16)
         _learn(self._prior, self.table.rows, inputs, np.array(labels, np.int64), logits, terms)
         self.table.touch(np.arange(len(self._prior)))
-        return logits, [row.tobytes() for row in terms.astype("<i2", copy=False)]
+        return logits, as_bytes(terms.astype("<i2", copy=False))
 
     def add(self, contributions: Sequence[bytes], sign: int) -> None:
         terms = np.frombuffer(b"".join(contributions), "<i2").astype(np.int16)

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from streamnb.config.model import ModelSettings
 from streamnb.models.adaptive import tallies
-from streamnb.models.adaptive.blend import Blend, probabilities
+from streamnb.models.adaptive.blend import Blend, as_bytes, probabilities
 from streamnb.models.adaptive.calibration import Calibration
 from streamnb.models.adaptive.claims import HARMLESS, against_first, heed_passages, weigh_asides
 from streamnb.models.adaptive.explanation import explain
@@ -96,18 +96,18 @@ class TextModel:
 
     def learn(self, batch: Batch, labels: Sequence[int]) -> list[bytes]:
         known = np.array(labels, np.int64)
-        logits, contributions = self._learn_uncalibrated(batch, known)
+        _, records = self._learn_uncalibrated(batch, known)
         if self._is_binary:
-            self._calibration.add(Calibration.bins(logits[:, 0]), known, 1)
-        return contributions
+            self._calibration.add(records["bin"], known, 1)
+        return as_bytes(records)
 
     def test_then_learn(self, batch: Batch, labels: Sequence[int]) -> tuple[Floats, list[bytes]]:
         """Like `learn`, but first the probabilities of what was learned, from just before it."""
         known = np.array(labels, np.int64)
-        logits, contributions = self._learn_uncalibrated(batch, known)
+        logits, records = self._learn_uncalibrated(batch, known)
         if self._is_binary:
             logits = self._calibration.test_then_learn(logits, known)
-        return probabilities(logits), contributions
+        return probabilities(logits), as_bytes(records)
 
     def add(
         self, batch: Batch, labels: Sequence[int], contributions: Sequence[bytes], sign: int
@@ -145,7 +145,7 @@ class TextModel:
             evidence += map(strongest_first, found)
         return evidence
 
-    def _learn_uncalibrated(self, batch: Batch, labels: Ints) -> tuple[Floats, list[bytes]]:
+    def _learn_uncalibrated(self, batch: Batch, labels: Ints) -> tuple[Floats, NDArray[np.void]]:
         logits = np.empty((len(batch), self._tallies.heads))
         records = np.zeros(len(batch), self._contribution)
         self._choose_parts(batch, labels, records)
@@ -158,7 +158,7 @@ class TextModel:
         records["bin"] = Calibration.bins(logits[:, 0])
         for cells, features in self._lessons_alone(batch, records):
             records["errors_alone"][cells] = self._tallies.read(features, labels[cells[0]]).errors
-        return logits, [record.tobytes() for record in records]
+        return logits, records
 
     def _choose_parts(self, batch: Batch, labels: Ints, records: NDArray[np.void]) -> None:
         """Which parts of each post are learned as its one text, and which alone as well."""
@@ -171,9 +171,12 @@ class TextModel:
             return
         cells, is_clean = (asides.rows, asides.places), labels[asides.rows] == 0
         claims = against_first(self._read(asides.folded)[0])
-        bodies = against_first(self._read(batch.folded, batch.marks)[0])[asides.rows]
+        bodies = np.zeros(len(batch))
+        if rows := sorted(set(asides.rows[~is_clean].tolist())):
+            unclean = batch.select(rows)
+            bodies[rows] = against_first(self._read(unclean.folded, unclean.marks)[0])
         # A body that is plainly spam says nothing against its thread's title, or what it quotes.
-        joined[cells] &= is_clean | (bodies < 0) | (claims > _SUSPECT)
+        joined[cells] &= is_clean | (bodies[asides.rows] < 0) | (claims > _SUSPECT)
         # An aside is judged alone. Unless also learned so, "Free Spirit" would be held for ever.
         alone[cells] = is_clean & joined[cells] & (claims > HARMLESS)
 

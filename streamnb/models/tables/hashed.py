@@ -1,7 +1,7 @@
 """A table that grows, with a count for each 64-bit key."""
 
 from collections.abc import Iterable
-from hashlib import blake2b
+from hashlib import sha256
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,7 @@ type Keys = NDArray[np.uint64]
 type Counts = NDArray[np.int32]
 
 _CELL = np.dtype([("key", "<u8"), ("count", "<i4")])
-_HASHER = blake2b(digest_size=8)  # copying one is faster than making one
-_NO_KEY = bytes(8)
+_NO_DIGEST = bytes(sha256().digest_size)
 _MAX_LOAD = 0.8
 _LOAD_AFTER_GROWING = 0.6
 _LOOK_AHEAD = 16  # keys; long enough for a cell to arrive from memory
@@ -85,12 +84,8 @@ class HashedCounts:
 
 def digest_all(contents: Iterable[bytes]) -> Keys:
     """No content is 0. The hash is cryptographic, so that nobody can make one pass for another."""
-    digests = []
-    for content in contents:
-        hasher = _HASHER.copy()
-        hasher.update(content)
-        digests.append(hasher.digest() if content else _NO_KEY)
-    return np.frombuffer(bytearray().join(digests), "<u8")
+    digests = b"".join([sha256(each).digest() if each else _NO_DIGEST for each in contents])
+    return np.frombuffer(digests, "<u8")[::4].copy()
 
 
 @subroutine
