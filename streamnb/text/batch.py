@@ -17,7 +17,7 @@ from streamnb.text.hints import find_hints
 from streamnb.text.markup import PROFILE, display
 from streamnb.text.own_words import may_quote, own_words
 from streamnb.text.post import Part, Post, build_post
-from streamnb.text.respelling import read
+from streamnb.text.reading import read
 from streamnb.text.running_text import running_text
 from streamnb.text.sketch import Sketches, sketch
 
@@ -112,6 +112,8 @@ class Batch:
 
     def own_words(self, rows: NDArray[np.int64]) -> tuple[list[int], list[bool], Batch]:
         """The rows that quote or have a lone link, which of them quote, and each without those."""
+        if not len(rows):
+            return [], [], Batch(())
         posts: dict[int, Post | None] = {}
         quoting = []
         for row, link in zip(rows.tolist(), lone_links(self.folded, rows), strict=True):

@@ -28,11 +28,6 @@ _MIN_HANDLE = 5
 type Words = NDArray[np.int32]  # (words, longest + 1): sounds from last to first, then zeros
 
 
-def mark_contacts(folded: Folded) -> None:
-    """Set the glyphs' roles."""
-    _mark(folded.glyphs, folded.bounds, _backwards(_HANDLE_CUES), _backwards(_ENDINGS))
-
-
 def lone_links(folded: Folded, rows: NDArray[np.int64]) -> list[list[int]]:
     """The span of each text's link, or zeros unless it has exactly one."""
     spans = np.zeros((len(rows), 2), np.int64)
@@ -58,6 +53,11 @@ def _find_lone_links(
 
 
 @cache
+def contact_words() -> tuple[Words, Words]:
+    """The cues and the endings, for `mark_contacts`."""
+    return _backwards(_HANDLE_CUES), _backwards(_ENDINGS)
+
+
 def _backwards(spaced: str) -> Words:
     words = spaced.split()
     glyphs, bounds, _ = fold(words)
@@ -67,27 +67,26 @@ def _backwards(spaced: str) -> Words:
     return sounds
 
 
-@kernel
-def _mark(glyphs: Glyphs, bounds: NDArray[np.int64], cues: Words, endings: Words) -> None:
-    for row in range(len(bounds) - 1):
-        text = glyphs[bounds[row] : bounds[row + 1]]
-        start = 0
-        while start < len(text):
-            if not _is_alphanumeric(text[start]):
-                start += 1
-                continue
-            end, dot, plain = _read_name(text, start)
-            before = text[start - 1] if start else text[start]
-            is_mention = before["char"] == _AT and end - start > 2
-            stands_out = not plain or before["kind"] == HAN or before["char"] == _COLON
-            may_be_handle = stands_out and end - start >= _MIN_HANDLE
-            if dot and _is_host(text, start, dot, end, endings):
-                end = _mark_link(text, start, end)
-            elif is_mention or (may_be_handle and _follows_cue(text, start, cues)):
-                _assign(text, start, end, HANDLE)
-            elif not plain:
-                end = _mark_numbers(text, start, end, cues)
-            start = end
+@subroutine
+def mark_contacts(text: Glyphs, cues: Words, endings: Words) -> None:
+    """Set the glyphs' roles."""
+    start = 0
+    while start < len(text):
+        if not _is_alphanumeric(text[start]):
+            start += 1
+            continue
+        end, dot, plain = _read_name(text, start)
+        before = text[start - 1] if start else text[start]
+        is_mention = before["char"] == _AT and end - start > 2
+        stands_out = not plain or before["kind"] == HAN or before["char"] == _COLON
+        may_be_handle = stands_out and end - start >= _MIN_HANDLE
+        if dot and _is_host(text, start, dot, end, endings):
+            end = _mark_link(text, start, end)
+        elif is_mention or (may_be_handle and _follows_cue(text, start, cues)):
+            _assign(text, start, end, HANDLE)
+        elif not plain:
+            end = _mark_numbers(text, start, end, cues)
+        start = end
 
 
 @subroutine

@@ -9,17 +9,17 @@ from streamnb.text.tags import Span
 # Displayed text, and the span of the source that it stands for.
 type Piece = tuple[str, int, int]
 
-_ENTITY = re.compile(r"&(?:#[0-9]{1,999};?|#[xX][0-9a-fA-F]{1,999};?|\w{2,32};)")
+_ENTITY = re.compile(r"(&(?:#[0-9]{1,999};?|#[xX][0-9a-fA-F]{1,999};?|\w{2,32};))")
 _unescape = lru_cache(maxsize=4096)(unescape)
 
 
 def decode(written: str) -> str:
     """Unlike a browser, this leaves "&copy" alone: without a semicolon it is more often prose."""
-    return _ENTITY.sub(_character, written) if "&" in written else written
-
-
-def _character(entity: re.Match[str]) -> str:
-    return _unescape(entity[0])
+    if "&" not in written:
+        return written
+    texts = _ENTITY.split(written)  # every second one is an entity
+    texts[1::2] = map(_unescape, texts[1::2])
+    return "".join(texts)
 
 
 def origins(source: str, pieces: list[Piece]) -> list[Span]:

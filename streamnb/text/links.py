@@ -36,7 +36,8 @@ def _pattern(source: str) -> regex.Pattern[str]:
 
 
 _HINT = _pattern(r"[.．:]\S | [。｡](?<!\p{Han}.)\S")
-_AUTHORITY = _pattern(rf"{_SCHEME} ((?:(?!{_SCHEME})[^\s/\\?\#])++)")
+# It ends where another link begins, which takes a colon.
+_AUTHORITY = _pattern(rf"{_SCHEME} ([^\s/\\?\#:]++(?!:) | (?:(?!{_SCHEME})[^\s/\\?\#])++)")
 _HOST_OF_URL = _pattern(
     rf"""
       \[ [^\]]*+ \]                                         # IPv6

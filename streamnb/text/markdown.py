@@ -1,10 +1,9 @@
 """Find Markdown's syntax, as the tags that it stands for."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
 import pyromark
 
 from streamnb.text.tags import (
@@ -17,7 +16,6 @@ from streamnb.text.tags import (
     OPEN_LINK,
     OPEN_QUOTE,
     REPLACE,
-    Span,
     Tag,
 )
 
@@ -61,53 +59,58 @@ _QUOTED_LINE = re.compile(
     r"(?P<line>(?:[^\n<]++|<(?!/?p\b|br\b))*+)"
 )
 _LETTER = re.compile(r"[^\W\d_]").search
-_STARTS_CHARACTER = bytes(byte >> 6 != 2 for byte in range(256))  # in UTF-8
 
 
 def markdown_tags(text: str) -> list[Tag]:
     if not (_HINT(text) or _OPENING_HINT(text)):
         return []
     source = text.encode("utf-8", "replace")
-    places = range(len(text) + 1) if len(source) == len(text) else _places(source)
+    tags, syntax = _parse(source)
+    if len(source) > len(text):
+        _count_in_characters(source, tags + syntax)
+    addresses = {tag.value for tag in tags}
+    for gap in syntax:
+        tags += _drop_syntax(text, gap.start, gap.end, addresses)
+    return tags
+
+
+def _parse(source: bytes) -> tuple[list[Tag], list[Tag]]:
+    """The elements' tags, and the syntax between the displayed texts. Places are in bytes."""
     tags: list[Tag] = []
-    syntax: list[Span] = []
+    syntax: list[Tag] = []
     shown_to = in_images = 0
-    events: Iterator[Any] = pyromark.events_with_range(source.decode(), options=_options(text))
+    events: Iterator[Any] = pyromark.events_with_range(source.decode(), options=_options(source))
     for event, span in events:
         if type(event) is str:  # a break or a rule
             continue
-        [name] = event
-        if name == "Start":
-            if type(detail := event[name]) is dict:
+        if "Start" in event:
+            if type(detail := event["Start"]) is dict:
                 [element] = detail
                 if effect := _OPENING.get(element):
                     address = detail[element]["dest_url"] if effect in (OPEN_LINK, IMAGE) else ""
-                    start = places[span["start"]]
-                    tags.append(Tag(start, start, effect, address))
+                    tags.append(Tag(span["start"], span["start"], effect, address))
                     in_images += effect == IMAGE
-        elif name == "End":
-            element = detail if type(detail := event[name]) is str else next(iter(detail))
-            in_images -= element == "Image"
+        elif "End" in event:
+            element = detail if type(detail := event["End"]) is str else next(iter(detail))
             if effect := _CLOSING.get(element):
-                start, end = places[span["start"]], places[span["end"]]
-                tags.append(Tag(max(start, shown_to) if effect == CLOSE_LINK else end, end, effect))
+                start = max(span["start"], shown_to) if effect == CLOSE_LINK else span["end"]
+                tags.append(Tag(start, span["end"], effect))
+            elif element == "Image":
+                in_images -= 1
         else:
-            start, end = places[span["start"]], places[span["end"]]
-            if name == "Code":
+            start, end = span["start"], span["end"]
+            if "Code" in event:
                 tags += Tag(start, start, OPEN_CODE), Tag(end, end, CLOSE_QUOTE)
-                ticks = end - start - len(text[start:end].lstrip("`"))
+                ticks = end - start - len(source[start:end].lstrip(b"`"))
                 start, end = start + ticks, end - ticks
             if in_images:
                 tags.append(Tag(start, end, HIDE))
-            if start > shown_to and not text[shown_to:start].isspace():
-                syntax.append((shown_to, start))
+            if start > shown_to and not source[shown_to:start].isspace():
+                syntax.append(Tag(shown_to, start, REPLACE))
             shown_to = end
-    if text[shown_to:].strip():
-        syntax.append((shown_to, len(text)))
-    addresses = {tag.value for tag in tags}
-    for start, end in syntax:
-        tags += _drop_syntax(text, start, end, addresses)
-    return tags
+    if source[shown_to:].strip():
+        syntax.append(Tag(shown_to, len(source), REPLACE))
+    return tags, syntax
 
 
 def quoted_lines(text: str) -> Iterator[Tag]:
@@ -116,17 +119,22 @@ def quoted_lines(text: str) -> Iterator[Tag]:
         yield Tag(found.end(), found.end(), CLOSE_QUOTE, ">")
 
 
-def _options(text: str) -> pyromark.Options:
+def _options(source: bytes) -> pyromark.Options:
     """The parser pads a table's short rows, so that 3 KB could make 250,000 cells."""
-    lines = text.splitlines() if "|" in text else []
-    cells = len(lines) * max((line.count("|") for line in lines), default=0)
-    return _WITH_TABLES if cells <= len(text) else _WITHOUT_TABLES
+    if b"|" not in source:
+        return _WITHOUT_TABLES
+    lines = source.splitlines()
+    cells = len(lines) * max(line.count(b"|") for line in lines)
+    return _WITH_TABLES if cells <= len(source) else _WITHOUT_TABLES
 
 
-def _places(source: bytes) -> Sequence[int]:
-    """For each byte, how many characters start before it."""
-    starts = np.frombuffer(b"\0" + source.translate(_STARTS_CHARACTER), np.uint8)
-    return starts.cumsum(dtype=np.int32).data
+def _count_in_characters(source: bytes, tags: list[Tag]) -> None:
+    places, counted_to = {0: 0}, 0
+    for place in sorted({tag.start for tag in tags} | {tag.end for tag in tags}):
+        places[place] = places[counted_to] + len(source[counted_to:place].decode())
+        counted_to = place
+    for tag in tags:
+        tag.start, tag.end = places[tag.start], places[tag.end]
 
 
 def _drop_syntax(text: str, start: int, end: int, addresses: set[str]) -> Iterator[Tag]:

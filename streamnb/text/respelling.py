@@ -1,14 +1,11 @@
-"""Read a text through its disguises, ending with digits for letters, which spares contacts."""
-
-from collections.abc import Sequence
+"""Read digits that stand for letters, as in "fr33 c45h", except in contacts."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from streamnb.jit import kernel, subroutine
+from streamnb.jit import subroutine
 from streamnb.text.characters import DIGIT, HAN, LOWER, UPPER
-from streamnb.text.contacts import PROSE, mark_contacts
-from streamnb.text.fold import DISGUISES, Folded, Glyphs, fold
+from streamnb.text.contacts import PROSE
+from streamnb.text.fold import DISGUISES, Glyphs
 
 _LETTERS = np.frombuffer(b"oi2eas6t89", np.uint8)  # by digit; four of them seldom stand for one
 _ZERO, _NINE = b"09"
@@ -18,28 +15,18 @@ _SOME, _MOST = 1 / 8, 1 / 2  # of the words; where most are respelled, "70" is "
 _LONGEST_WORD, _LONGEST_NUMBER = 14, 4
 
 
-def read(texts: Sequence[str]) -> Folded:
-    folded = fold(texts)
-    mark_contacts(folded)
-    _read_digits_as_letters(*folded)
-    return folded
-
-
-@kernel
-def _read_digits_as_letters(
-    glyphs: Glyphs, bounds: NDArray[np.int64], disguises: NDArray[np.int64]
-) -> None:
-    """In a text with digits inside many of its words, and only there: "150p" is a price."""
-    for row in range(len(disguises)):
-        text = glyphs[bounds[row] : bounds[row + 1]]
-        after_letters = 0  # a quick count, at which most texts stop
-        for i in range(1, len(text)):
-            before = text[i - 1]["kind"]
-            after_letters += (text[i]["kind"] == DIGIT) & (before > DIGIT) & (before < HAN)
-        share = _share_respelled(text) if after_letters >= _FEWEST_RESPELLED else 0.0
-        if share >= _SOME:
-            _respell_words(text, share >= _MOST)
-            disguises[row] |= _DIGITS_FOR_LETTERS
+@subroutine
+def read_digits_as_letters(text: Glyphs) -> int:
+    """Only if many words have digits inside, since "150p" is a price. Returns the disguise."""
+    after_letters = 0  # a quick count, at which most texts stop
+    for i in range(1, len(text)):
+        before = text[i - 1]["kind"]
+        after_letters += (text[i]["kind"] == DIGIT) & (before > DIGIT) & (before < HAN)
+    share = _share_respelled(text) if after_letters >= _FEWEST_RESPELLED else 0.0
+    if share < _SOME:
+        return 0
+    _respell_words(text, share >= _MOST)
+    return _DIGITS_FOR_LETTERS
 
 
 @subroutine

@@ -46,7 +46,7 @@ EFFECTS = (
     | _effects("a email iframe url", OPEN_LINK, CLOSE_LINK)
     | _effects("audio img video", IMAGE, REPLACE)
 )
-_CLOSED = re.compile(r"\[/([\w-]++)|</([\w:-]++)")
+_CLOSED = re.compile(r"/(?:(?<=\[/)([\w-]++)|(?<=</)([\w:-]++))")  # skips to each slash
 
 
 def closed_names(text: str) -> set[str]:

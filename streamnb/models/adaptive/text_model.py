@@ -25,7 +25,7 @@ from streamnb.text.characters import characters
 from streamnb.text.features import VIEWS, Features, Marks, extract, pack_marks
 from streamnb.text.fold import Folded
 from streamnb.text.post import MOST_PARTS, Part
-from streamnb.text.respelling import read
+from streamnb.text.reading import read
 
 _VERSION = 3  # raise it with any change that alters what a label adds to the tables
 
