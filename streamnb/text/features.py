@@ -20,7 +20,7 @@ from streamnb.text.fold import DISGUISES, Folded, Glyphs
 from streamnb.text.hashing import scramble, wrapping_add
 from streamnb.text.markup import MARKS, PROFILE, Mark
 
-VERSION = 4  # raise it with any change in how this package reads a text
+VERSION = 5  # raise it with any change in how this package reads a text
 
 VIEWS = 7
 WORDS, PAIRS, LETTERS, GRAMS, RAW, SHAPE, DETAILS = range(VIEWS)

@@ -19,7 +19,7 @@ def checksum(hashes):
 def test_the_hashes_of_a_text_change_only_with_the_version():
     [(_, features)] = extract(fold(TEXTS), 30, 1000)
     keys = sketch(fold(TEXTS)).keys
-    assert (VERSION, checksum(features.slots), checksum(keys)) == (4, 3950682360, 3238223554)
+    assert (VERSION, checksum(features.slots), checksum(keys)) == (5, 3950682360, 3238223554)
 
 
 def test_the_hashes_of_attrs_do_not_change():
