@@ -1,23 +1,23 @@
 """How markup, quotations and bylines change the actions on unseen text, and what they cost.
 
-python benchmarks/markup.py CORPORA
+python -m benchmarks.markup CORPORA
 """
 
 import html
-import json
 import random
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 
+import click
 import numpy as np
 
+from benchmarks.common import FOLDER, print_table, read_corpus
 from streamnb.config.rules import Rule
 from streamnb.config.settings import Settings
 from streamnb.engine.engine import Engine
 from streamnb.evaluation.offline import OfflineEngine
-from streamnb.events import ALLOW, BLOCK, Example, Message, batched
+from streamnb.events import ALLOW, BLOCK, Message, batched
 
 CORPORA = ("sms_en", "sms_zh", "comments_en")
 IMAGE = "https://cdn.example.net/uploads/2026/03/{:x}.png"
@@ -67,20 +67,23 @@ WRAPPERS: dict[str, Wrapper] = {
     "with a profile link": lambda text, _, rng: Message(text, author_url=rng.choice(LINKS)),
     "as the title of clean text": lambda text, other, _: Message(other, title=text),
     "quoted by clean text": around("> {}\n\n{other}"),
+    "in quotation marks": around("{other} “{}”"),
+    "under a forum's heading": around("<div>Quote:</div><table><td>{}</td></table>{other}"),
     "with a link": lambda text, _, rng: Message(f"{text} {rng.choice(LINKS)}"),
 }
 
 
-def trained(path: Path, settings: Settings) -> tuple[Engine, list[str], list[str]]:
+def trained(path: Path) -> tuple[Engine, list[str], list[str]]:
     """An engine that has learned 70% of a corpus, and the clean and spam texts that are left."""
-    with path.open(encoding="utf-8", newline="\n") as lines:
-        rows = [json.loads(line) for line in lines]
-    random.Random(0).shuffle(rows)
-    cut = len(rows) * 7 // 10
-    engine = OfflineEngine(settings)
-    engine.learn([Example(Message(row["text"]), row["label"]) for row in rows[:cut]])
+    examples, _ = read_corpus(path)
+    random.Random(0).shuffle(examples)
+    cut = len(examples) * 7 // 10
+    engine = OfflineEngine(Settings())
+    engine.learn(examples[:cut])
     engine.settle()
-    clean, spam = ([r["text"] for r in rows[cut:] if r["label"] == c] for c in ("ham", "spam"))
+    clean, spam = (
+        [e.message.text for e in examples[cut:] if e.label == c] for c in ("ham", "spam")
+    )
     return engine, clean[:1000], spam[:1000]
 
 
@@ -125,18 +128,19 @@ def microseconds(engine: Engine, texts: list[str]) -> dict[str, float]:
     return best
 
 
+@click.command()
+@click.argument("folder", metavar="CORPORA", type=FOLDER)
 def main(folder: Path) -> None:
     columns, costs = [], {}
     for name in CORPORA:
-        engine, clean, spam = trained(folder / f"{name}.jsonl", Settings())
+        engine, clean, spam = trained(folder / f"{name}.jsonl")
         columns.append(cells(engine, clean, spam))
         costs[name] = microseconds(engine, clean + spam)
     print("Clean flagged % (blocked %) / spam flagged % (blocked %)\n")
-    for row in [("", *CORPORA), ("---",) * 4, *zip(WRAPPERS, *columns, strict=True)]:
-        print(f"| {' | '.join(row)} |")
+    print_table(["", *CORPORA], zip(WRAPPERS, *columns, strict=True))
     for name, cost in costs.items():
-        print(f"\n{name}, µs:", ", ".join(f"{kind} {value:.1f}" for kind, value in cost.items()))
+        print(f"{name}, µs:", ", ".join(f"{kind} {value:.1f}" for kind, value in cost.items()))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -8,7 +8,7 @@ from benchmarks import vowpal
 from benchmarks.harness import Row, Site, free_port, listens, running, wait_until
 from benchmarks.speed.http_load import post_all
 from benchmarks.speed.workloads import Workload
-from streamnb.text.words import word_spans
+from streamnb.text.words import Segmenter
 
 _PASS_THROUGH = """
 for i = 1, #ARGV do
@@ -94,7 +94,7 @@ def rspamd(site: Site, sms: Workload, count: int) -> tuple[float, float]:
 
 
 def _words(row: Row) -> str:
-    return " ".join(row["text"][start:end] for start, end in word_spans(row["text"]))
+    return " ".join(Segmenter().words(row["text"]))
 
 
 def _as_mail(row: Row) -> bytes:

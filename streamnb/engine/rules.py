@@ -14,7 +14,7 @@ from streamnb.text.escapes import decode
 from streamnb.text.fold import fold
 from streamnb.text.links import find_links, host_of, resolve, spelled_hosts
 from streamnb.text.terms import Terms
-from streamnb.text.words import read_lines
+from streamnb.text.word_lists import read_word_lists
 
 _DOMAIN_OR_ADDRESS = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63})*|\[.+\]")
 _NO_SCHEME = re.compile(r"""(?<=[=("'])(?=//)""")
@@ -57,7 +57,7 @@ class _Conditions:
         self._authors = frozenset(rule.authors)
         self._attrs = rule.attrs or {}
         self.domains = frozenset(map(_checked_domain, rule.domains))
-        words = [*rule.words, *read_lines("rules.word_files", rule.word_files)]
+        words = [*rule.words, *read_word_lists("rules.word_files", rule.word_files)]
         self._terms = Terms(words) if rule.words or rule.word_files else None
 
     def candidates(self, batch: Batch, rejoined: dict[int, str]) -> dict[int, str]:

@@ -109,6 +109,10 @@ def host_of(address: str) -> str:
     return (_recent_host if len(authority[1]) <= MAX_HOST else _host_of_url)(authority[1])
 
 
+def site_of(address: str) -> str:
+    return host_of(address).removeprefix("www.")
+
+
 def spelled_hosts(text: str) -> set[str]:
     """The hosts that a reader could make out, but that no program would link to."""
     if not _SPELLING_HINT.search(text):

@@ -15,7 +15,7 @@ from streamnb.text import hints, tags
 from streamnb.text.bbcode import bbcode_tags
 from streamnb.text.escapes import Piece, decode
 from streamnb.text.html import html_tags
-from streamnb.text.links import host_of
+from streamnb.text.links import host_of, site_of
 from streamnb.text.markdown import markdown_tags, quoted_lines
 from streamnb.text.tags import Tag
 
@@ -82,9 +82,7 @@ def _addressees(source: str) -> Iterator[Tag]:
 
 def _shows(text: str, address: str) -> bool:
     """Whether a link's text is its address, perhaps cut short."""
-    if "." not in text:
-        return False
-    return host_of(text).removeprefix("www.") == host_of(address).removeprefix("www.") != ""
+    return "." in text and site_of(text) == site_of(address) != ""
 
 
 def _has_lines(pieces: list[Piece]) -> bool:

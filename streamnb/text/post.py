@@ -6,7 +6,7 @@ import msgspec
 
 from streamnb.events import BYLINE, Message
 from streamnb.text.escapes import Piece, decode
-from streamnb.text.links import host_of
+from streamnb.text.links import site_of
 from streamnb.text.markup import PROFILE, Display, Mark
 
 MOST_PARTS = 5
@@ -65,7 +65,7 @@ def build_post(message: Message, shown: Display | None, *, markup: bool) -> Post
             text = decode(written) if markup else written
             post.asides.append(Part(text, field, [(text, 0, len(written))]))
     if message.author_url:
-        post.marks.append((PROFILE, host_of(message.author_url).removeprefix("www.")))
+        post.marks.append((PROFILE, site_of(message.author_url)))
     if not post.body.text:
         _promote_aside(post)
     return post

@@ -5,12 +5,9 @@ import warnings
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 from importlib.metadata import version
-from pathlib import Path
 
 lazy import jieba
 lazy import rjieba
-
-from streamnb.errors import InputError
 
 type Cut = Callable[[str], Iterable[str]]
 
@@ -57,6 +54,7 @@ class Segmenter:
         return [word.lower() for word in self.words(text)]  # jieba's words have case, as in T恤
 
     def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where each word starts and ends, in code points."""
         spans, end = [], 0
         for word in self.words(text):
             start = text.index(word, end)
@@ -69,24 +67,8 @@ class Segmenter:
         return load_jieba(self._entries) if self._entries else _load_rjieba()
 
 
-def word_spans(text: str) -> list[tuple[int, int]]:
-    """Where each word starts and ends, in code points."""
-    return Segmenter().spans(text)
-
-
 def cut_han(run: str) -> Iterable[str]:
     return _load_rjieba()(run)
-
-
-def read_lines(setting: str, paths: Sequence[str]) -> list[str]:
-    """The entries of the files that a setting names, one a line."""
-    lines: list[str] = []
-    for path in paths:
-        try:
-            lines += Path(path).read_text(encoding="utf-8-sig").splitlines()
-        except (OSError, ValueError) as error:
-            raise InputError(f"`{setting}`: cannot read {path} as UTF-8 text: {error}") from None
-    return [line.strip() for line in lines if line.strip()]
 
 
 def load_jieba(entries: Sequence[str] = ()) -> Cut:

@@ -101,7 +101,7 @@ def test_counts_change_only_with_the_fingerprint():
     model.learn(batch("Ｗin £500 at www.example.com/a, 加微信 abc_123 or 5550100123"), [1])
     counts = b"".join(model.tables[0].page(number) for number in range(PAGES))
     assert (model.fingerprint, blake2b(counts, digest_size=8).hexdigest()) == (
-        "adaptive-3-4-310e67ea1602bbcd",
+        "adaptive-3-5-9205bee81c922b9d",
         "67eb82ce3fb29b11",
     )
 

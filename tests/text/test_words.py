@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from streamnb.text.words import MAX_RUN, Segmenter, word_spans
+from streamnb.text.words import MAX_RUN, Segmenter
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def test_a_bridge_is_not_a_mayor(by_jieba):
 
 def test_spans_point_into_the_original_text():
     text = "😀 Win £100, İyi café: 买T恤 привет\ud800x"
-    words = [text[start:end] for start, end in word_spans(text)]
+    words = [text[start:end] for start, end in Segmenter().spans(text)]
     assert words == ["Win", "100", "İyi", "café", "买", "T恤", "привет", "x"]
 
 

@@ -15,7 +15,8 @@ from streamnb.models.base import Evidence, Floats, Ints
 from streamnb.models.evidence import weigh
 from streamnb.models.tables.keyed import ABSENT, KeyedTable, grown
 from streamnb.models.textbook.base import TextbookModel, lengths_of, log_share, sum_runs
-from streamnb.text.words import Segmenter, read_lines
+from streamnb.text.word_lists import read_word_lists
+from streamnb.text.words import Segmenter
 
 type Words = list[str]
 
@@ -63,9 +64,9 @@ class WordModel(TextbookModel[Words]):
 
     def __init__(self, settings: ModelSettings, vocabulary: KeyedTable, *, distinct: bool) -> None:
         super().__init__(settings)
-        entries = read_lines("model.user_dictionaries", settings.user_dictionaries)
+        entries = read_word_lists("model.user_dictionaries", settings.user_dictionaries)
         self._stop_words = {
-            word.lower() for word in read_lines("model.stop_words", settings.stop_words)
+            word.lower() for word in read_word_lists("model.stop_words", settings.stop_words)
         }
         self._segmenter = Segmenter(entries)
         self._distinct = distinct
