@@ -38,7 +38,7 @@ def shallow():
 def test_it_learns_on_a_throwaway_server_and_leaves_nothing(shallow):
     folders = {"TMPDIR": str(shallow), "XDG_DATA_HOME": str(shallow)}
     result = subprocess.run(
-        DEMO, cwd=shallow, env=os.environ | folders, capture_output=True, encoding="utf-8"
+        DEMO, cwd=shallow, env=os.environ | folders, capture_output=True, text=True
     )
     assert result.returncode == 0, result.stderr
     days = [map(int, line.split()) for line in DAY.findall(result.stdout)]
@@ -77,7 +77,7 @@ def test_it_cleans_up_when_it_is_stopped(site):
     screen, terminal = os.openpty()  # so that each line shows at once
     with (
         subprocess.Popen(site.command("demo"), stdout=terminal, cwd=site.folder) as demo,
-        os.fdopen(screen, encoding="utf-8") as lines,
+        os.fdopen(screen) as lines,
     ):
         os.close(terminal)
         next(line for line in lines if DAY.match(line))

@@ -22,7 +22,7 @@ def test_every_alert_is_tested_both_firing_and_silent():
 
 
 def test_every_alert_says_what_to_do_and_is_in_the_docs():
-    page = (ROOT / "docs/monitoring.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/monitoring.md").read_text()
     for name, rule in ALERTS.items():
         assert rule["annotations"]["action"]
         assert f"| `{name}` | {rule['labels']['severity']} |" in page

@@ -18,7 +18,7 @@ from tests.support.servers import RedisServer
 from tests.support.site import Site
 from tests.support.traffic import as_labels, as_messages, make_rows
 
-DASHBOARD = json.loads(OUTPUT.read_text(encoding="utf-8"))
+DASHBOARD = json.loads(OUTPUT.read_text())
 QUERIES = {
     panel["title"]: [target["expr"] for target in panel["targets"]]
     for panel in DASHBOARD["panels"]
@@ -114,7 +114,7 @@ def _moment_with(prometheus, workers, began):
 
 @pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 def test_the_committed_dashboard_is_the_generators_output():
-    assert OUTPUT.read_text(encoding="utf-8") == render(), "run python -m deploy.grafana.dashboard"
+    assert OUTPUT.read_text() == render(), "run python -m deploy.grafana.dashboard"
 
 
 def test_every_query_of_every_panel_has_data(scene):

@@ -313,5 +313,5 @@ def test_public_files_as_found(corpora, name, options, rows):
 
 def test_sms_spam_collection_is_read_to_the_letter(corpora):
     path = corpora / "as-found" / "SMSSpamCollection"
-    lines = path.read_text(encoding="utf-8").strip().split("\n")
+    lines = path.read_text().strip().split("\n")
     assert pairs(path, merge=False) == [tuple(map(str.strip, line.split("\t"))) for line in lines]
