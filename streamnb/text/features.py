@@ -115,7 +115,7 @@ def _extract(
             ends = places[k:]
             if view == WORDS:
                 count = _words(text, codes, ends)
-            elif view == PAIRS:
+            elif view == PAIRS:  # of the whole words, which `_words` left past its stems
                 count = _pairs(codes[len(text) + 1 :], places[k - count : k], codes, ends)
             elif view == LETTERS:
                 count = _letters(text, codes, ends)

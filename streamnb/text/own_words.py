@@ -27,8 +27,9 @@ def _between(opening: str, closing: str) -> str:
     So a search that fails passes only a few marks at which another could start, and time is linear.
     """
     words = rf"(?:[^{opening}{closing}]++|(?<=[A-Za-z0-9]){closing}(?=[a-z]))*+"
-    inner = rf"(?<=\s){opening}(?=\S){words}{closing}"
-    return rf"{opening}(?<![A-Za-z0-9].){words}(?:{inner}{words}){{0,4}}+{closing}"
+    opens_inner = rf"(?<=\s){opening}(?=\S)" if opening == closing else opening
+    inner = f"{opens_inner}{words}{closing}"
+    return rf"{opening}(?<![A-Za-z0-9].){words}(?:{inner}{words}){{0,8}}+{closing}"
 
 
 # Nothing tells where an announced one ends, so it takes all the rest.

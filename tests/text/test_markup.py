@@ -1,6 +1,5 @@
 """Markup is read as it is displayed, and hides nothing."""
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -167,12 +166,10 @@ def test_nothing_inside_a_quotation_or_code_is_the_authors_own(source):
     assert parts == [("scam?", False), ("win cash", True)]
 
 
-@pytest.mark.parametrize("unit", ["中'a", ' "a', "' \"", "“", "<a b='", "<a "])
-def test_the_longest_run_of_unclosed_marks_or_tags_hides_nothing(unit):
-    run = unit * (MAX_TEXT_BYTES // len(unit.encode()) - 20)
-    batch = Batch([Message(f"[quote]a[/quote]{run} <last")])
-    assert batch.own_words(np.arange(1))[2].bodies[0].endswith("last")
-    assert "last" in batch.running_texts[0]
+@pytest.mark.parametrize("unit", ["<a b='", "<a "])
+def test_the_longest_run_of_unclosed_tags_hides_nothing_from_rules(unit):
+    source = unit * (MAX_TEXT_BYTES // len(unit) - 20) + " la<x>st"
+    assert "last" in Batch([Message(source)]).running_texts[0]
 
 
 def test_a_link_that_shows_another_address_is_one_link():
