@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from streamnb.config.model import ModelSettings
 from streamnb.events import MAX_TEXT_BYTES, Message
-from streamnb.models.adaptive import tallies
+from streamnb.models.adaptive import tallies, text_scores
 from streamnb.models.adaptive.text_model import TextModel
 from streamnb.models.base import PAGES
 from streamnb.text.batch import Batch
@@ -124,8 +124,24 @@ def test_the_view_scores_follow_their_formulas():
         learned += 0.15 * bayes * rarity**2
         step = (VIEWS * (len(slots) + 30) * (sum(map(len, views)) + 30)) ** -0.25
         expected = (bayes * rarity).sum() / np.sqrt(len(slots) + 1), 1.3 * step * learned.sum()
-        pair = found[tallies.VIEW_BAYES + view], found[tallies.VIEW_LEARNED + view]
+        pair = found[text_scores.VIEW_BAYES + view], found[text_scores.VIEW_LEARNED + view]
         assert pair == pytest.approx(expected, abs=0.005)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_trial_reads_as_if_its_owners_features_never_counted(classes):
+    texts, labels = sample(classes, 20)
+    counted, rng = tallies.Tallies(classes), np.random.default_rng(0)
+    _, features = next(extract(batch(*texts).folded, counted.bits, 1000))
+    counted.read(features, np.array(labels[: len(features.lengths)]))
+    owners = rng.integers(4, size=len(features.slots))
+    rows, hidden = np.array([0, 0, 2, 3, 3]), np.array([1, 2, 2, 0, 3])
+    tried = counted.read(features, trials=tallies.Trials(rows, hidden, owners))
+    for turn, (row, owner) in enumerate(zip(rows, hidden, strict=True)):
+        earlier = np.where(owners == owner, 2**31 - 1, features.earlier)
+        expected = counted.read(features._replace(earlier=earlier))
+        assert np.array_equal(tried.scores[:, turn], expected.scores[:, row])
+        assert tried.bars[turn] == expected.bars[row]
 
 
 def test_any_text_gets_a_finite_score_and_an_explanation(trained):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from streamnb.models.adaptive.tallies import Readings, Tallies, Trials, Weights
+from streamnb.models.adaptive.tallies import Readings, Tallies, Trials
+from streamnb.models.adaptive.weights import Weights
 from streamnb.models.base import Evidence, Floats, Ints
 from streamnb.models.evidence import MAX_LOG_ODDS, Quoter
 from streamnb.text import contacts

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamnb.config.model import ModelSettings
-from streamnb.models.adaptive import tallies
+from streamnb.models.adaptive import text_scores
 from streamnb.models.adaptive.blend import Blend, as_bytes, probabilities
 from streamnb.models.adaptive.calibration import Calibration
 from streamnb.models.adaptive.claims import HARMLESS, against_first, heed_passages, weigh_asides
@@ -37,23 +37,25 @@ _SUSPECT = 2.0  # log odds; a merely unfamiliar text stays near 0
 # The mean and precision of each score's weight, before any label. Where spam is rare, the weights
 # stay near these for long, and the strongest single features then rank better than the sums do.
 _PRIOR = {
-    **{tallies.VIEW_BAYES + view: (0.07, 30) for view in range(VIEWS)},
-    **{tallies.VIEW_LEARNED + view: (0, 2) for view in range(VIEWS)},
-    tallies.ALL_LEARNED: (0.8, 7),
-    tallies.ALL_BAYES: (-0.2, 24),
-    tallies.EMPHATIC: (0.05, 24),
-    tallies.EXTREMES: (0.1, 8),
-    tallies.PEAK: (0.4, 4),
-    tallies.NOVELTY: (0, 1),
-    tallies.SIZE: (0, 1),
-    tallies.BIAS: (0, 0.2),
+    **{text_scores.VIEW_BAYES + view: (0.07, 30) for view in range(VIEWS)},
+    **{text_scores.VIEW_LEARNED + view: (0, 2) for view in range(VIEWS)},
+    text_scores.ALL_LEARNED: (0.8, 7),
+    text_scores.ALL_BAYES: (-0.2, 24),
+    text_scores.EMPHATIC: (0.05, 24),
+    text_scores.EXTREMES: (0.1, 8),
+    text_scores.PEAK: (0.4, 4),
+    text_scores.NOVELTY: (0, 1),
+    text_scores.SIZE: (0, 1),
+    text_scores.BIAS: (0, 0.2),
 }
 
 
 class TextModel:
     def __init__(self, settings: ModelSettings) -> None:
         classes = len(settings.classes)
-        means, precisions = zip(*(_PRIOR[score] for score in range(tallies.SCORES)), strict=True)
+        means, precisions = zip(
+            *(_PRIOR[score] for score in range(text_scores.SCORES)), strict=True
+        )
         self._tallies = Tallies(classes)
         self._whole = Blend(classes, means, precisions)
         self._passage = Blend(classes, means, precisions)
@@ -208,11 +210,14 @@ class TextModel:
 
     def _read(self, folded: Folded, marks: Marks | None = None) -> tuple[Floats, Floats]:
         count = len(folded.disguises)
-        scores, bars = np.empty((2, count, self._tallies.heads, tallies.SCORES)), np.empty(count)
+        scores, bars = (
+            np.empty((2, count, self._tallies.heads, text_scores.SCORES)),
+            np.empty(count),
+        )
         for rows, features in extract(folded, self._tallies.bits, _ALL_GLYPHS, marks):
             scores[:, rows], bars[rows], _, _ = self._tallies.read(features)
         whole = scores[WHOLE, :, 0]
-        strangeness = whole[:, tallies.NOVELTY] * np.exp(whole[:, tallies.SIZE] / 3)
+        strangeness = whole[:, text_scores.NOVELTY] * np.exp(whole[:, text_scores.SIZE] / 3)
         return self._logits(scores, bars), strangeness
 
     def _logits(self, scores: Floats, bars: Floats, *, passages: bool = True) -> Floats:
