@@ -1,7 +1,7 @@
 """Evidence by leaving out one piece of a message at a time."""
 
 from collections.abc import Callable, Iterable
-from math import log
+from math import exp, log
 
 import numpy as np
 from msgspec.structs import replace
@@ -23,8 +23,8 @@ def weigh(pieces: Iterable[Evidence], log_probs: Floats) -> list[Evidence]:
     log_odds = np.nan_to_num(log_odds, posinf=1e300, neginf=-1e300)
     weights = np.clip(log_odds[0] - log_odds[1:], -MAX_LOG_ODDS, MAX_LOG_ODDS)
     return strongest_first(
-        replace(piece, odds=float(np.exp(weight)))
-        for weight, piece in zip(weights, pieces, strict=True)
+        replace(piece, odds=exp(weight))
+        for weight, piece in zip(weights.tolist(), pieces, strict=True)
         if abs(weight) > _NEGLIGIBLE
     )
 
