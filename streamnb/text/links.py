@@ -5,6 +5,7 @@ browser reads whatever follows a scheme, and as a person picks out dotted names.
 count. No pattern here goes over a character more than a few times.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -35,7 +36,17 @@ def _pattern(source: str) -> regex.Pattern[str]:
     return regex.compile(source, regex.VERSION1 | regex.VERBOSE | regex.DOTALL)
 
 
-_HINT = _pattern(r"[.．:]\S | [。｡](?<!\p{Han}.)\S")
+# Hints spare the patterns below, which are slow to pass over prose. Each match of theirs has one.
+_NO_LETTER = r"\x00-@\[-`{-\x7f\u4e00-\u9fff，。！？"
+_MAY_LINK = re.compile(
+    rf"[.．。｡:](?:(?<=:)(?:(?<=[pPsSſ]:)|[/\\]{{2}})"  # a scheme
+    rf"|(?<!:)(?:[^{_NO_LETTER}]{{2}}|{_HAN_TOP}|\d++[.．。｡]\d++[.．。｡]\d))"  # the end of a host
+).search
+_MAY_BE_DISGUISED = re.compile(r"[点點\u202e\])}）】Dd](?:(?<![Dd])|(?<=\s.)[Oo][Tt]\s)").search
+_MAY_SPELL_DOT = re.compile(
+    r"[点點.。Dd](?:(?<=[点點])(?![\u4e00-\u9fff，。])|(?<=[.。]) ?[\])}）】]|(?<=[Dd])[Oo][Tt])"
+).search
+
 # It ends where another link begins, which takes a colon.
 _AUTHORITY = _pattern(rf"{_SCHEME} ([^\s/\\?\#:]++(?!:) | (?:(?!{_SCHEME})[^\s/\\?\#])++)")
 _HOST_OF_URL = _pattern(
@@ -65,7 +76,6 @@ _HOST_OF_NAME = _pattern(
 # Only what is plainly a path: a name after a comma or a bracket is a link of its own.
 _PORT_AND_PATH = _pattern(r"\.? (?::[0-9]*+)? (?:[/\\?\#] [A-Za-z0-9/\\?\#_.~%=&+:@\-]*+)?")
 _PROSE = _pattern(r"[。\p{Han}]++")
-_SPELLING_HINT = _pattern(r"[点點\u202e\])}）】] | \s[Dd][Oo][Tt]\s")
 _SPELLED_DOT = _pattern(
     r"""(?i) (?<=[\p{Latin}\d]) (?:
         \ ?[\[({（【]\ ?(?:[.。点點]|dot)\ ?[\])}）】]\ ? | \p{Zs}dot\p{Zs} | \ ?[点點]\ ?
@@ -89,8 +99,9 @@ def find_links(text: str) -> Links:
     ['evil.test', 'example.com']
     """
     links = Links(set(), set())
-    if not _HINT.search(text):
+    if not _MAY_LINK(text):
         return links
+    text = " ".join(filter(_MAY_LINK, text.split(" ")))
     links.hosts.update(map(_host_of_url, _AUTHORITY.findall(text)))
     for name, path in _dotted_names(text.replace("．", ".").replace("｡", "。")):
         visible = _INVISIBLES.sub("", name)
@@ -115,10 +126,12 @@ def site_of(address: str) -> str:
 
 def spelled_hosts(text: str) -> set[str]:
     """The hosts that a reader could make out, but that no program would link to."""
-    if not _SPELLING_HINT.search(text):
+    if not _MAY_BE_DISGUISED(text):
         return set()
     in_order = _OVERRIDDEN.sub(lambda run: f" {run[1][::-1]} ", text)
-    plain = _SPELLED_DOT.sub(".", _INVISIBLES.sub("", in_order))
+    plain = in_order if in_order.isascii() else _INVISIBLES.sub("", in_order)
+    if _MAY_SPELL_DOT(plain):
+        plain = _SPELLED_DOT.sub(".", plain)
     if plain == text:
         return set()
     links = find_links(plain)
