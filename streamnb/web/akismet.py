@@ -13,9 +13,10 @@ from streamnb.errors import UnavailableError
 from streamnb.events import Fields, Message, parse_label, to_fields
 from streamnb.storage.exchange import submit_labels
 from streamnb.web.access import Caller, Gate
+from streamnb.web.bounded import HEADERS, BoundedEndpoint
 from streamnb.web.classifying import Scoring, read_question
 from streamnb.web.comment import Comment, Form
-from streamnb.web.operation import HEADERS, BoundedEndpoint, Call
+from streamnb.web.operation import Call
 from streamnb.web.refusal import RefusalError
 from streamnb.web.threads import Threads
 from streamnb.worker.loop import Worker

@@ -11,16 +11,18 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from streamnb.web import decisions
 from streamnb.web.access import Gate
 from streamnb.web.akismet import Akismet, AkismetEndpoint
 from streamnb.web.classifying import Classifying
+from streamnb.web.endpoint import Endpoint, refusal_response
 from streamnb.web.health import health_routes
 from streamnb.web.labelling import Labelling
 from streamnb.web.openapi import describe
-from streamnb.web.operation import Endpoint, refusal_response
 from streamnb.web.refusal import RefusalError
+from streamnb.web.reporting import Reporting
 from streamnb.web.reviewing import Reviewing
 from streamnb.web.threads import Batches, Threads
 from streamnb.worker import direct
@@ -49,7 +51,7 @@ _DOCUMENT_HEADERS = {
 
 
 @contextmanager
-def application(worker: Worker, gate: Gate) -> Iterator[Starlette]:
+def application(worker: Worker, gate: Gate) -> Iterator[ASGIApp]:
     with (
         closing(Threads(worker, 1)) as scorer,
         closing(Threads(worker, _STORE_THREADS)) as threads,
@@ -59,21 +61,30 @@ def application(worker: Worker, gate: Gate) -> Iterator[Starlette]:
         operations = [
             Classifying(worker, scoring, threads).operation,
             Labelling(worker, threads).operation,
+            Reporting(worker, threads).operation,
             decisions.Decisions(worker, readers).operation,
             *Reviewing(worker, threads).operations,
         ]
         methods = Akismet(worker, scoring, threads).methods
         description = msgspec.json.encode(describe(operations, methods))
-        yield Starlette(
+        endpoints: dict[str, ASGIApp] = {
+            **{operation.path: Endpoint(operation, gate) for operation in operations},
+            **{method.path: AkismetEndpoint(method, gate) for method in methods},
+        }
+        documents = Starlette(
             routes=[
-                *(Route(operation.path, Endpoint(operation, gate)) for operation in operations),
-                *(Route(method.path, AkismetEndpoint(method, gate)) for method in methods),
                 *health_routes(worker, gate),
                 *_page_routes(gate),
                 _document("/openapi.json", description, "application/json", gate),
             ],
             exception_handlers={404: _not_found},
         )
+
+        async def route(scope: Scope, receive: Receive, send: Send) -> None:
+            """The API's paths are fixed, and its endpoints need none of Starlette's layers."""
+            await endpoints.get(scope["path"], documents)(scope, receive, send)
+
+        yield route
 
 
 def _page_routes(gate: Gate) -> Iterator[Route]:

@@ -36,8 +36,9 @@ class Form:
 
     def __getitem__(self, name: str) -> str:
         """Empty if it is missing."""
+        escaped = self._escaped.get(name.encode("utf-8", "replace"))
         try:
-            return self._unescape(name).decode(self._charset, "replace")
+            return _unescape(escaped).decode(self._charset, "replace") if escaped else ""
         except LookupError, ValueError:
             raise InvalidEntryError("bad_charset", "blog_charset is no known encoding") from None
 
@@ -48,11 +49,9 @@ class Form:
 
     @cached_property
     def _charset(self) -> str:
-        name = self._unescape("blog_charset").decode("latin-1").lower() or "utf-8"
+        escaped = self._escaped.get(b"blog_charset") or b"utf-8"
+        name = _unescape(escaped).decode("ascii").lower()
         return _AS_BROWSERS_MEAN.get(name, name)
-
-    def _unescape(self, name: str) -> bytes:
-        return _unescape(self._escaped.get(name.encode("utf-8", "replace"), b""))
 
 
 class Comment:

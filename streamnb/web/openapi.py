@@ -8,8 +8,9 @@ from typing import Any
 import msgspec
 
 from streamnb.web.akismet import FORM_TYPE, Method
+from streamnb.web.bounded import MAX_BODY_BYTES
 from streamnb.web.comment import FORM_FIELDS
-from streamnb.web.operation import MAX_BODY_BYTES, Operation
+from streamnb.web.operation import Operation
 from streamnb.web.refusal import Problem
 
 _REFUSALS = {

@@ -14,13 +14,15 @@ class Problem(msgspec.Struct):
     detail: str
 
 
-class RefusalError(Exception):
+class RefusalError(StreamnbError):
     def __init__(self, status: int, error: str, detail: str) -> None:
         super().__init__(detail)
         self.status, self.problem = status, Problem(error, detail)
 
     @classmethod
     def of(cls, error: StreamnbError) -> Self:
+        if isinstance(error, cls):
+            return error
         if isinstance(error, InvalidEntryError):
             return cls(_STATUS_BY_REASON.get(error.reason, 422), error.reason, str(error))
         if isinstance(error, InputError):

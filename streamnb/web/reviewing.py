@@ -20,7 +20,6 @@ from streamnb.review.showing import read_posts
 from streamnb.review.triage import MAX_ROW_MESSAGES, PAGE_ROWS
 from streamnb.storage.status import read_stream_status
 from streamnb.web.operation import Call, Operation
-from streamnb.web.reporting import Reporting
 from streamnb.web.threads import Threads
 from streamnb.worker.loop import Worker
 from streamnb.worker.report import read_report
@@ -133,7 +132,6 @@ class Reviewing:
             operation("/v1/review/find", self.find, FindIn, Found),
             operation("/v1/review/label", self.label, RowLabelIn, Labelled),
             operation("/v1/review/undo", self.undo, UndoIn, list[Decision]),
-            Reporting(worker, threads).operation,
         ]
 
     async def summary(self, body: SummaryIn, call: Call) -> Summary:

@@ -21,7 +21,7 @@ from streamnb.web.connections import Connection, Connections
 from streamnb.worker.loop import Worker
 
 _MAX_CONNECTIONS = 2048
-_BUDGET_BYTES = 160 * 2**20
+_BUDGET_BYTES = 128 * 2**20  # freed memory is not all reused, so the peak may be twice this
 _BACKLOG = 2048
 
 

@@ -11,7 +11,7 @@ import pytest
 from streamnb.events import MAX_TEXT_BYTES
 from streamnb.labels.ledger import read_records
 from streamnb.messages.lookup import read_messages
-from streamnb.web.operation import MAX_BODY_BYTES
+from streamnb.web.bounded import MAX_BODY_BYTES
 from tests.support.http import Api
 from tests.support.servers import RedisServer, wait_until
 from tests.support.site import Site

@@ -12,9 +12,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import pytest
+from starlette.routing import Route, Router
 
 from streamnb.web import connections, server
-from streamnb.web.operation import MAX_BODY_BYTES, Endpoint, Operation
+from streamnb.web.bounded import MAX_BODY_BYTES
+from streamnb.web.endpoint import Endpoint
+from streamnb.web.operation import Operation
 from tests.support.http import Api
 from tests.support.servers import wait_until
 from tests.support.site import Site
@@ -142,9 +145,7 @@ def small(site, monkeypatch):
     def application(worker, gate):
         endpoint = Endpoint(Operation("/", answer, dict, str), gate)
         with real_application(worker, gate) as app:
-            app.add_route("/v1/classify", endpoint)
-            app.routes.reverse()
-            yield app
+            yield Router([Route("/v1/classify", endpoint)], default=app)
 
     real_application = server.application
     monkeypatch.setattr(server, "application", application)
