@@ -1,17 +1,14 @@
 """From messages to rows. Every row passes through here, and so no private text gets out."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-import msgspec
-
-from streamnb.engine.causes import Cause
-from streamnb.engine.findings import Finding
 from streamnb.messages.judge import Judge
 from streamnb.messages.lookup import Edit, Issued
 from streamnb.review import queue
+from streamnb.review.opinions import read_opinions
 from streamnb.review.rows import Item, Opinion, Original, Post, Row, State, Variant, Why
-from streamnb.review.standing import NEVER_JUDGED, Standing, read_label_ids, read_live_standings
+from streamnb.review.standing import Standing, read_label_ids, read_live_standings
 from streamnb.review.triage import MAX_VARIANT_CHARACTERS, Campaign
 from streamnb.storage.database import Database, entry_time, now_ms
 
@@ -53,18 +50,16 @@ def show(judge: Judge, candidates: Sequence[Candidate]) -> list[Row]:
     db = judge.mirror.db
     sources = read_label_ids(db, [each.source for each in candidates if each.source])
     ids = [*(item_id for each in candidates for item_id in each.ids), *sources.values()]
-    standings, rows = read_live_standings(db, ids), []
+    standings = read_live_standings(db, ids)
     queue.hide(db, [standing.id for standing in standings.values() if standing.is_private])
-    for candidate in candidates:
-        visible = [
-            [edit for edit in same if _may_show(edit, standings[edit.fetched.id])]
-            for same in candidate.variants
-        ]
-        if any(visible):
-            candidate.variants = list(filter(None, visible))
-            rows.append(row := _row(judge, candidate, standings))
-            if source := sources.get(candidate.source):
-                row.original = _original(standings[source])
+    visible = [each for candidate in candidates if (each := _visible_part(candidate, standings))]
+    leads = [each.lead for each in visible if not _is_audit(each, standings)]
+    opinions, rows = read_opinions(judge, leads), []
+    for candidate in visible:
+        opinion = None if _is_audit(candidate, standings) else next(opinions)
+        rows.append(row := _row(db, candidate, opinion, standings))
+        if source := sources.get(candidate.source):
+            row.original = _original(standings[source])
     return rows
 
 
@@ -78,26 +73,43 @@ def is_blind(standing: Standing, edits: Iterable[Edit], entry: str) -> bool:
     return any(edit.issued.audit for edit in edits) and not standing.label_on(entry)
 
 
+def _visible_part(candidate: Candidate, standings: dict[str, Standing]) -> Candidate | None:
+    variants = [
+        [edit for edit in same if _may_show(edit, standings[edit.fetched.id])]
+        for same in candidate.variants
+    ]
+    return replace(candidate, variants=list(filter(None, variants))) if any(variants) else None
+
+
+def _is_audit(candidate: Candidate, standings: dict[str, Standing]) -> bool:
+    lead = candidate.lead
+    return candidate.audit or is_blind(standings[lead.fetched.id], [lead], lead.entry)
+
+
 def _may_show(edit: Edit, standing: Standing) -> bool:
     """Verifying is about labels' texts. A held edit has said for itself that it is public."""
     is_waiting = edit.stream != "ledger" and edit.issued.is_held
     return not (standing.is_private if is_waiting else standing.is_hidden)
 
 
-def _row(judge: Judge, candidate: Candidate, standings: dict[str, Standing]) -> Row:
-    db, lead = judge.mirror.db, candidate.lead
+def _row(
+    db: Database, candidate: Candidate, opinion: Opinion | None, standings: dict[str, Standing]
+) -> Row:
+    """With no opinion it is an audit row."""
     variants = [_variant(db, same, standings) for same in candidate.variants]
     posts = [post for variant in variants for post in variant.posts]
-    row = Row(variants, candidate.more, why=candidate.why)
-    row.reports = len(lead.issued.notes.get("reporters", ()))
-    row.audit = candidate.audit or is_blind(standings[lead.fetched.id], [lead], lead.entry)
-    if row.audit:
+    if opinion is None:
         for post in posts:
             post.state = None
-    else:
-        row.opinion = _opinion(judge, lead)
-        row.published = any(post.state == "published" for post in posts)
-    return row
+    return Row(
+        variants,
+        candidate.more,
+        audit=opinion is None,
+        opinion=opinion,
+        why=candidate.why,
+        published=any(post.state == "published" for post in posts),
+        reports=len(candidate.lead.issued.notes.get("reporters", ())),
+    )
 
 
 def _variant(db: Database, edits: Sequence[Edit], standings: dict[str, Standing]) -> Variant:
@@ -139,19 +151,6 @@ def _state(standing: Standing, entry: str, clean: str, shown: Issued | None) -> 
     if issued is None or (shown or issued).audit:
         return None
     return "published" if issued.is_published else "held" if issued.is_held else "blocked"
-
-
-def _opinion(judge: Judge, edit: Edit) -> Opinion:
-    with judge.in_session() as engine:
-        verdicts, [evidence] = engine.judge([edit.fetched]), engine.explain([edit.fetched])
-    label, score = verdicts.classes[verdicts.labels[0]], float(verdicts.scores[0])
-    opinion = Opinion(label, score, evidence, action=None)
-    if (issued := edit.issued) is not NEVER_JUDGED:
-        opinion.action, opinion.would_action = issued.action, issued.uncapped
-        opinion.reason, opinion.issued_score = issued.reason, issued.score
-        opinion.finding = msgspec.convert(issued.notes.get("finding"), Finding | None)
-        opinion.cause = msgspec.convert(issued.notes.get("cause"), Cause | None)
-    return opinion
 
 
 def _original(standing: Standing) -> Original | None:

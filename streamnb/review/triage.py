@@ -70,12 +70,11 @@ def _group_near_copies(messages: Sequence[Message]) -> list[list[int]]:
     first_with_key: dict[int, int] = {}
     for index, keys in enumerate(Batch(readable).sketches.keys.tolist()):
         firsts = [first_with_key[key] for key in keys if key in first_with_key]
-        nearest = max(firsts, key=firsts.count, default=None)
-        if nearest is not None and firsts.count(nearest) >= SHARED_KEYS:
+        if firsts and firsts.count(nearest := max(firsts, key=firsts.count)) >= SHARED_KEYS:
             groups[nearest].append(index)
         else:
             groups[index] = [index]
-            first_with_key.update((key, index) for key in keys if key)
+            first_with_key |= dict.fromkeys(filter(None, keys), index)
     return list(groups.values())
 
 

@@ -10,9 +10,10 @@ from streamnb.engine.estimates import Interval
 from streamnb.errors import InputError
 from streamnb.events import MAX_NAME_BYTES, MAX_TEXT_BYTES, Decision, match_class
 from streamnb.review import moderation
-from streamnb.review.desk import Found, Review
+from streamnb.review.browsing import Found, browse_blocked, browse_doubtful, find
 from streamnb.review.doubts import doubtful_ids
 from streamnb.review.moderation import Labelled
+from streamnb.review.offering import hand_out
 from streamnb.review.queue import Place, claim_rows
 from streamnb.review.rows import Item, Post, Row
 from streamnb.review.search import Originals, Results, Search
@@ -118,7 +119,7 @@ class UndoIn(msgspec.Struct):
 class Reviewing:
     def __init__(self, worker: Worker, threads: Threads) -> None:
         self._db, self._settings, self._run = worker.db, worker.settings, threads.run
-        self._judge, self._review = worker.judge, Review(worker.judge)
+        self._judge = worker.judge
         operation = partial(Operation, moderators_only=True)
         self.operations = [
             operation("/v1/review/summary", self.summary, SummaryIn, Summary),
@@ -152,10 +153,8 @@ class Reviewing:
 
     async def next(self, body: NextIn, call: Call) -> Page:
         """The most useful rows that nobody else holds. They replace the desk's earlier claims."""
-        holder = _holder(call, body.desk)
-        return Page(
-            await self._run(lambda: self._review.hand_out(holder, body.queue, body.skipped))
-        )
+        work = partial(hand_out, self._judge, _holder(call, body.desk), body.queue, body.skipped)
+        return Page(await self._run(work))
 
     async def claims(self, body: ClaimsIn, call: Call) -> list[int]:
         """Renew the claims on these rows of ids, and give up all others. Returns the rows kept."""
@@ -164,11 +163,11 @@ class Reviewing:
 
     async def blocked(self, body: BlockedIn, call: Call) -> Page:
         """Blocked messages, newest first. Pass a page's `next` as `start` for the one after it."""
-        return Page(*await self._run(partial(self._review.browse_blocked, body.start)))
+        return Page(*await self._run(partial(browse_blocked, self._judge, body.start)))
 
     async def doubtful(self, body: DoubtfulIn, call: Call) -> Page:
         """The labels that the others contradict most. Label one again, either way, to settle it."""
-        return Page(await self._run(partial(self._review.doubtful, body.skipped)))
+        return Page(await self._run(partial(browse_doubtful, self._judge, body.skipped)))
 
     async def search(self, body: SearchIn, call: Call) -> Results:
         """Look through queued, labelled and recent messages. Pass `next` as `start` to go on."""
@@ -186,7 +185,7 @@ class Reviewing:
 
     async def find(self, body: FindIn, call: Call) -> Found:
         """A message's edits and its past labels."""
-        return await self._run(partial(self._review.find, body.id))
+        return await self._run(partial(find, self._judge, body.id))
 
     async def label(self, body: RowLabelIn, call: Call) -> Labelled:
         """Label these edits in a way that can be undone. The first class releases a message."""

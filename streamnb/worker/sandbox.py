@@ -12,7 +12,7 @@ from streamnb.config.sources import Sources
 from streamnb.counts.head import require_head
 from streamnb.errors import InputError, StreamnbError
 from streamnb.events import to_fields
-from streamnb.review.desk import Review
+from streamnb.review.offering import hand_out
 from streamnb.storage.database import Database
 from streamnb.storage.exchange import Submission, as_strings
 from streamnb.storage.private import private_server
@@ -41,7 +41,7 @@ class Sandbox:
 
     def next_for_review(self) -> list[str]:
         """The ids on a moderator's next page."""
-        rows = Review(self.worker.judge).hand_out("sandbox", "review", ())
+        rows = hand_out(self.worker.judge, "sandbox", "review", ())
         return [item.id for row in rows for variant in row.variants for item in variant.items]
 
     def wait_for_refit(self) -> None:

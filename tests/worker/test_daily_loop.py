@@ -5,7 +5,7 @@ import pytest
 
 from streamnb.evaluation import site as loop
 from streamnb.events import ACTIONS, Example, Message
-from streamnb.review.desk import Review
+from streamnb.review.offering import hand_out
 from tests.support.engines import natural, scores
 
 CONFIG = '[review]\naudit_share = 1e-9\n[[rules]]\naction = "review"\nwords = ["tomorrow"]\n'
@@ -16,7 +16,7 @@ def test_the_loop_and_a_worker_issue_the_same_actions(site, monkeypatch):
     monkeypatch.setattr(loop, "COMPLAINTS", {})
     ham, spam = natural("ham", "sample.jsonl"), natural("spam", "sample.jsonl")
     site.configure(CONFIG)
-    desk = Review(site.start_worker().worker.judge)
+    judge = site.start_worker().worker.judge
     offline, truth, reasons = loop.Site(site.sources().settings, daily_labels=10), {}, set()
     labelled = [Example(Message("a text that a moderator has rejected before"), "spam")]
     offline.engine.learn(labelled)
@@ -30,7 +30,7 @@ def test_the_loop_and_a_worker_issue_the_same_actions(site, monkeypatch):
         for verdict in site.send(*({"id": i, "text": e.message.text} for i, e in rows.items())):
             counts[int(truth[verdict["id"]] == "spam"), ACTIONS.index(verdict["action"])] += 1
             reasons.add((verdict["reason"], verdict["action"]))
-        ids = [row.variants[0].items[0].id for row in desk.hand_out("desk", "review", ())]
+        ids = [row.variants[0].items[0].id for row in hand_out(judge, "desk", "review", ())]
         site.teach([{"id": i, "label": truth[i]} for i in ids])
         assert counts.tolist() == offline.live(traffic).counts.tolist()
     assert reasons > {
