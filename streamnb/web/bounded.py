@@ -56,26 +56,26 @@ class BoundedEndpoint(ABC):
 
 async def _read_body(request: Request, share: Share) -> bytes:
     """Only what has arrived counts against the budget, so a promise of much takes nothing."""
-    parts, size, has_more = [], 0, True
+    body, has_more = bytearray(), True
     declared = int(request.headers.get("content-length", 0))
     try:
         async with share.waiting(_BODY_SECONDS):
-            while has_more and max(declared, size) <= MAX_BODY_BYTES:
+            while has_more and max(declared, len(body)) <= MAX_BODY_BYTES:
                 part = await request.receive()
                 if part["type"] == "http.disconnect":
                     raise ClientDisconnect
-                parts.append(part["body"])
-                size, has_more = size + len(part["body"]), part["more_body"]
-                share.resize(size)
-        if max(declared, size) > MAX_BODY_BYTES:
+                body += part["body"]
+                has_more = part["more_body"]
+                share.resize(len(body))
+        if max(declared, len(body)) > MAX_BODY_BYTES:
             raise RefusalError(413, "too_large", f"the body is longer than {MAX_BODY_BYTES} bytes")
-        return b"".join(parts)
+        return bytes(body)
     except TimeoutError:
         if share.is_released:
             raise UnavailableError("the body was slow, and others needed its room") from None
         raise RefusalError(408, "too_slow", f"the body took over {_BODY_SECONDS} s") from None
     finally:
-        parts.clear()  # an error's traceback would keep them
+        body.clear()  # an error's traceback would keep it
 
 
 def _weight(body: bytes) -> int:
