@@ -90,3 +90,70 @@ def test_the_digest_covers_every_file_that_compiled_code_reads():
                 read |= {Path(find_spec(origins[name]).origin) for name in names & origins.keys()}
     assert len(read) > 5
     assert read <= set(jit.sources())
+
+
+REHEARSAL = """
+from streamnb import jit
+from streamnb.config.model import ModelSettings
+from streamnb.engine import rehearsal
+
+for part in (*rehearsal.PARTS, rehearsal._do_rare_things):
+    part()
+shared = [len(kernel.signatures) for kernel in jit._cached_kernels]
+rehearsal.rehearse(ModelSettings())
+for kernel, count in zip(jit._cached_kernels, shared):
+    print(kernel.__module__, kernel.__name__, count, len(kernel.signatures))
+"""
+
+
+def test_the_shared_parts_compile_each_kernel_of_the_default_model_just_as_it_is_called():
+    output = subprocess.check_output([sys.executable, "-c", REHEARSAL], text=True)
+    kernels = [line.split() for line in output.splitlines() if ".textbook." not in line]
+    assert len(kernels) > 10
+    assert [kernel for kernel in kernels if kernel[2:] != ["1", "1"]] == []
+
+
+PARTS = """
+from streamnb.jit import kernel
+
+@kernel
+def one():
+    return 1
+
+@kernel
+def two():
+    return 2
+
+@kernel
+def three():
+    return 3
+
+def first():
+    one()
+
+def second():
+    two()
+
+def later():
+    three()
+"""
+SHARING = """
+import os, sys
+from streamnb.jit.sharing import load, load_or_leave_to_a_helper
+from streamnb.text.parts import first, later, second, three
+
+load([first, second])
+if not (is_loaded := load_or_leave_to_a_helper(later)):
+    os.wait()
+print(is_loaded, three(), "numba.np.linalg" in sys.modules)
+"""
+
+
+@pytest.mark.skipif(not jit.TAKES_SHORTCUTS, reason="not checked against this numba")
+def test_helpers_do_all_the_compiling_of_a_first_start(run, tmp_path):
+    (tmp_path / "streamnb" / "text" / "parts.py").write_text(PARTS)
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for expected in ("False 3 False", "True 3 False"):
+        command = [sys.executable, "-B", "-c", SHARING]
+        output = subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
+        assert output.strip() == expected

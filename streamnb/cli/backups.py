@@ -8,9 +8,9 @@ from streamnb.cli.common import listed_counts, opened_database, with_sources
 from streamnb.errors import StreamnbError
 lazy from streamnb.config.sources import Sources
 lazy from streamnb.counts.mirror import Mirror
+lazy from streamnb.engine.rehearsal import rehearse
 lazy from streamnb.labels import backup
 lazy from streamnb.labels.refit import open_namespace, settle
-lazy from streamnb.models.classifier import rehearse
 lazy from streamnb.progress import progress
 lazy from streamnb.storage.server import read_server_facts
 

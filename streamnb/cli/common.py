@@ -12,8 +12,8 @@ lazy from streamnb.config.model import ModelSettings
 lazy from streamnb.config.sources import Sources
 lazy from streamnb.counts.head import read_head
 lazy from streamnb.counts.mirror import Mirror
+lazy from streamnb.engine.rehearsal import rehearse
 lazy from streamnb.labels.refit import open_namespace
-lazy from streamnb.models.classifier import rehearse
 lazy from streamnb.storage.database import Database
 lazy from streamnb.storage.private import private_server
 lazy from streamnb.storage.server import read_server_facts

@@ -10,8 +10,8 @@ from streamnb.cli.common import (
 )
 lazy from streamnb.config.sources import Sources
 lazy from streamnb.counts.mirror import Mirror
+lazy from streamnb.engine.rehearsal import rehearse
 lazy from streamnb.labels.refit import refit
-lazy from streamnb.models.classifier import rehearse
 lazy from streamnb.progress import progress
 
 

@@ -14,7 +14,7 @@ from streamnb.engine.findings import Finding, Kind
 from streamnb.engine.floods import Floods
 from streamnb.engine.sightings import Sightings, sight, times_posted
 from streamnb.engine.verdicts import Verdicts
-from streamnb.events import ALLOW, AUTHOR, BLOCK, COPY, FLOOD, Message
+from streamnb.events import ALLOW, AUTHOR, BLOCK, COPY, FLOOD
 from streamnb.models.authors import Authors, Records, digest_authors
 from streamnb.models.base import Floats, Ints
 from streamnb.models.tables.hashed import Keys
@@ -114,13 +114,6 @@ class Behaviour:
             findings[int(rows[at])] = Finding(kind, spam=int(spam[at]), clean=int(clean[at]))
         verdicts.hold(list(findings), AUTHOR)
         return findings
-
-
-def rehearse() -> None:
-    """Load or compile the kernels now: that can take longer than a claim lasts."""
-    batch, nothing = Batch([Message("streamnb is starting up")]), np.zeros(1, np.int64)
-    sighted = sight(batch, np.zeros(1), digest_authors([""]), nothing, b"")
-    Floods(BehaviourSettings()).observe(sighted)
 
 
 def _traits(

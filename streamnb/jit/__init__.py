@@ -30,9 +30,9 @@ _DIGEST = blake2b(b"".join(map(Path.read_bytes, sources())), digest_size=6).hexd
 _cached_kernels: list[Any] = []
 
 
-def cache_is_empty() -> bool:
-    """Whether there is a place for compiled code, with none of these sources' in it yet."""
-    return bool(_cached_kernels) and not any(map(_cache_files, _cached_kernels))
+def has_cache() -> bool:
+    """Whether there is a place to keep compiled code."""
+    return bool(_cached_kernels)
 
 
 def _cache_files(compiled: Any) -> list[Path]:

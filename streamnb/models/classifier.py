@@ -172,17 +172,3 @@ class Classifier:
 
 def _only(wanted: list[bool], batch: Batch, labels: list[int]) -> tuple[Batch, list[int]]:
     return batch.select(list(compress(range(len(batch)), wanted))), list(compress(labels, wanted))
-
-
-def rehearse(settings: ModelSettings) -> None:
-    """Load or compile every kernel now: that can take longer than a lease or a claim lasts."""
-    scratch = Classifier(settings)
-    examples = [Example(Message("streamnb is starting up, 请稍候", {"n": 1}), settings.classes[1])]
-    scratch.track_changes()
-    contributions = scratch.learn(examples)
-    batch = scratch.read([examples[0].message])
-    scratch.assess(batch)
-    scratch.copies.match(batch)
-    scratch.apply(scratch.take_changes())
-    scratch.page(0)
-    scratch.add(examples, contributions, -1)
