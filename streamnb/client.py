@@ -23,7 +23,7 @@ from streamnb.storage.consumer import Consumer
 from streamnb.storage.database import Database
 from streamnb.storage.exchange import Submission, as_strings, read_decision, submit_labels
 from streamnb.storage.reports import Complaint, submit_reports
-from streamnb.text.addresses import conceal
+from streamnb.text.addresses import stand_in
 lazy from streamnb.storage.private import find_private_url  # it alone needs POSIX
 
 __all__ = ["Client", "Decision", "Verdict"]
@@ -146,7 +146,7 @@ class Client:
     def _submit(self, text: str, given: Sent) -> Submission:
         fields = to_fields(text=text) | _to_fields(given, Sent)
         if ip := fields.get(b"ip"):
-            fields[b"ip"] = conceal(ip.decode(), self._address_key).hex().encode()
+            fields[b"ip"] = stand_in(ip.decode(), self._address_key).encode()
         parse_message(fields)
         return Submission(self._db, "messages", [fields])
 

@@ -261,7 +261,7 @@ def decode_json[Item](decode: Callable[[bytes], Item], raw: bytes) -> Item:
 
 def to_fields(**values: object) -> dict[bytes, bytes]:
     """Stream fields from Python values: text, UUIDs and times bare, the rest as JSON, no None."""
-    return {name.encode(): _to_bytes(value) for name, value in values.items() if value is not None}
+    return {name.encode(): to_bytes(value) for name, value in values.items() if value is not None}
 
 
 def batched[Item](
@@ -280,7 +280,7 @@ def batched[Item](
         yield batch
 
 
-def _to_bytes(value: object) -> bytes:
+def to_bytes(value: object) -> bytes:
     if isinstance(value, str):
         return value.encode("utf-8", "surrogatepass")
     if isinstance(value, UUID | datetime):

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 from streamnb.engine.verdicts import VerdictOut
 from streamnb.errors import InvalidEntryError
-from streamnb.events import Fields, parse_message, salvage_message, to_fields
+from streamnb.events import MESSAGE_FIELDS, Fields, parse_message, salvage_message, to_bytes
 from streamnb.web.operation import Call, Operation
 from streamnb.web.threads import Batches, Threads
 from streamnb.worker import direct
@@ -19,12 +19,13 @@ from streamnb.worker.loop import Worker
 MAX_MESSAGES = 10_000
 MAX_EXPLAINED = 100
 _READ_AT_A_TIME = 500
+_FIELDS = [(name, name.encode()) for name in MESSAGE_FIELDS]
 
 Scoring = Batches[Question, VerdictOut]
 JsonAttrs = Annotated[Any, Meta(extra_json_schema={"type": ["object", "null"]})]
 
 
-class MessageFields(msgspec.Struct, gc=False, omit_defaults=True):
+class MessageFields(msgspec.Struct, gc=False):
     """What a message has, and a label may bring with it."""
 
     text: str | None = None
@@ -69,8 +70,8 @@ class Classifying:
         for first in range(0, len(given), _READ_AT_A_TIME):
             if first:
                 await asyncio.sleep(0)  # or a few long lists would keep /healthz waiting
-            part = msgspec.to_builtins(given[first : first + _READ_AT_A_TIME])
-            questions += [read_question(to_fields(**each), salvage=given is body) for each in part]
+            part = given[first : first + _READ_AT_A_TIME]
+            questions += [read_question(_fields(each), salvage=given is body) for each in part]
         verdicts = await self._scoring.join(questions)
         if explained:
             messages = [questions[row].message for row in explained]
@@ -92,3 +93,11 @@ def read_question(fields: Fields, *, salvage: bool) -> Question:
             raise
         # A copy, as the traceback would hold the whole request in a cycle.
         return Question(salvage_message(fields), size, InvalidEntryError(error.reason, str(error)))
+
+
+def _fields(given: MessageIn) -> Fields:
+    return {
+        field: to_bytes(value)
+        for name, field in _FIELDS
+        if (value := getattr(given, name)) is not None
+    }

@@ -5,6 +5,7 @@ import time
 import numpy as np
 import pytest
 
+from streamnb.client import Client
 from streamnb.counts.mirror import Mirror
 from streamnb.engine.sightings import WIDTH
 from streamnb.messages.judge import Judge
@@ -85,6 +86,13 @@ def test_two_workers_count_one_flood_and_a_new_one_picks_it_up(site):
         site.workers.pop().stop()
     site.start_worker()
     assert site.send(messages[5])[0]["detail"].startswith("6th near copy")
+
+
+def test_an_address_is_one_sender_through_the_client_and_the_stream(site):
+    *earlier, fifth = copies(range(5), author="name{}", ip="192.0.2.7")
+    site.send(*earlier)
+    verdict = Client(site.url, namespace=site.namespace).classify(**fifth, timeout_seconds=30)
+    assert verdict.detail.endswith("from this address")
 
 
 def test_an_authors_record_follows_relabelling_and_revert(site):
