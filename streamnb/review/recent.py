@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from streamnb.storage.database import Database
 
 STREAMS = ("direct", "messages")
-_FEWEST, _MOST, _STEP_BYTES = 8, 512, 256 * 1024
+_FEWEST, _STEP_BYTES = 8, 256 * 1024
 
 type Entries = list[tuple[bytes, list[bytes]]]
 
 
-def read_back(db: Database, stream: str, before: bytes = b"", since: int = 0) -> Iterator[Entries]:
+def read_back(
+    db: Database, stream: str, before: bytes = b"", since: int = 0, most: int = 512
+) -> Iterator[Entries]:
     """Newest first, in steps that are short for Redis. `since` is in ms."""
     count = _FEWEST
     while True:
@@ -21,4 +23,4 @@ def read_back(db: Database, stream: str, before: bytes = b"", since: int = 0) ->
         yield entries
         size = sum(len(value) for _, flat in entries for value in flat)
         before = entries[-1][0]
-        count = max(_FEWEST, min(2 * count, _MOST, count * _STEP_BYTES // (size + 1)))
+        count = max(_FEWEST, min(2 * count, most, count * _STEP_BYTES // (size + 1)))

@@ -20,6 +20,7 @@ from streamnb.storage.streams import field_names
 from streamnb.text.sketch import SHARED_KEYS
 
 _HOLD = Script("review/hold_sweep")
+_ENTRIES_PER_STEP = 48  # about a millisecond, during which verdicts contend for the GIL
 _LABELS_PER_STEP, _LABELS_PER_SWEEP = 256, 4096
 _POSTS_PER_AUTHOR = 50
 
@@ -49,7 +50,7 @@ def _steps(db: Database, swept: int, holder: str) -> Iterator[None]:
         yield
     names, room = field_names(db.settings, "messages"), db.settings.review.max_items
     for stream in STREAMS if suspects else ():
-        for entries in read_back(db, stream, since=now_ms() - DAY_MS):
+        for entries in read_back(db, stream, since=now_ms() - DAY_MS, most=_ENTRIES_PER_STEP):
             read = (read_entry(names, stream, entry.decode(), flat) for entry, flat in entries)
             room -= _flag_published(db, suspects.among([m for m in read if m and not m.private]))
             if room <= 0:
