@@ -44,6 +44,8 @@ def count_writes(classifier: Classifier, parent: Head, head: Head) -> list[Write
     change = take_change(classifier, parent, head)
     sweep, pages = head.sweep, list[int | bytes]()
     sweep.credit += _PAGE_BYTES_PER_CHANGED_BYTE * len(change)
+    if sweep.next_page == 0:
+        sweep.began_at = parent.version
     while sweep.credit > 0 and sweep.next_page < PAGES:
         page = classifier.page(sweep.next_page)
         pages += (sweep.next_page, page)
@@ -52,8 +54,7 @@ def count_writes(classifier: Classifier, parent: Head, head: Head) -> list[Write
     folded = range(0)
     if sweep.next_page == PAGES:
         folded = range(sweep.folded_to + 1, sweep.began_at + 1)
-        sweep.next_page, sweep.credit = 0, 0
-        sweep.folded_to, sweep.began_at = sweep.began_at, head.version
+        sweep.next_page, sweep.credit, sweep.folded_to = 0, 0, sweep.began_at
     return [
         ("HSET", "changes", [head.version, change]),
         ("HSET", "counts", pages),

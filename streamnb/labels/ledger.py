@@ -1,6 +1,7 @@
 """The ledger: for each id, the labels that it has been given. The model is a function of it."""
 
 from collections.abc import Iterator, Sequence
+from itertools import batched
 
 import msgspec
 
@@ -111,8 +112,7 @@ def changed_since(db: Database, seqs: dict[str, int], last_seq: int) -> list[str
     newer = dict(zip(map(bytes.decode, flat[::2]), map(int, flat[1::2]), strict=True))
     changed = [label_id for label_id, seq in newer.items() if seqs.get(label_id) != seq]
     if db.call("ZCARD", order) < len(seqs) + len(newer.keys() - seqs.keys()):
-        ids = list(seqs)
-        for part in (ids[i : i + _IDS_PER_READ] for i in range(0, len(ids), _IDS_PER_READ)):
+        for part in batched(seqs, _IDS_PER_READ, strict=False):
             places = zip(part, db.call("ZMSCORE", order, *part), strict=True)
             changed += [label_id for label_id, place in places if place is None]
     return changed

@@ -1,10 +1,9 @@
 """Refitting the stored model: aside, while verdicts and labels go on, and then switching to it."""
 
-import itertools
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
-from streamnb.counts.head import NO_COUNTS, Head, Sweep, require_head
+from streamnb.counts.head import NO_COUNTS, Head, require_head
 from streamnb.counts.mirror import Mirror
 from streamnb.counts.pages import take_change
 from streamnb.counts.stage import COUNTS, Stage, staging
@@ -89,9 +88,10 @@ def refit_on(stage: Stage, mirror: Mirror) -> None:
     fit = Refit(settings, examples, traffic)
     for learned in fit.steps():
         stage.step(learned)
-    _stage_fit(stage, fit, ids)
+    page_bytes = _stage_fit(stage, fit, ids)
 
     head = Head(settings, fit.classifier.fingerprint, contradicted=fit.contradicted)
+    head.sweep.credit = -page_bytes  # the next refit usually comes before a sweep is worth it
     head.expired_seq = seqs[by_age[-len(ids) - 1]] if len(ids) < len(by_age) else 0
     with stage.holding_labels():
         changed = changed_since(db, seqs, before.last_seq)
@@ -100,9 +100,10 @@ def refit_on(stage: Stage, mirror: Mirror) -> None:
 
 
 def _paced[Item](stage: Stage, items: Iterable[Item]) -> Iterator[Item]:
-    for part in itertools.batched(items, _ROWS_PER_STEP, strict=False):
-        yield from part
-        stage.step()
+    for count, item in enumerate(items, 1):
+        yield item
+        if count % _ROWS_PER_STEP == 0:
+            stage.step()
 
 
 def _standing(records: dict[str, Record], mirror: Mirror) -> Records:
@@ -115,20 +116,24 @@ def _standing(records: dict[str, Record], mirror: Mirror) -> Records:
     return {label_id: record for label_id, record in records.items() if record.stands}
 
 
-def _stage_fit(stage: Stage, fit: Refit, ids: list[str]) -> None:
+def _stage_fit(stage: Stage, fit: Refit, ids: list[str]) -> int:
+    """Returns the size of its pages."""
     most = fit.doubts.argsort()[-_DOUBTFUL_KEPT:].tolist()
     doubts = [(float(fit.doubts[i]), ids[i]) for i in most if fit.doubts[i] > _DOUBTFUL_FROM]
     stage.write([("ZADD", "next_doubtful", flatten(doubts))])
     contributions = zip(ids, fit.contributions, strict=True)
     _stage_hash(stage, "next_contributions", contributions, _ROWS_PER_STEP)
     pages = ((page, fit.classifier.page(page)) for page in range(PAGES))
-    _stage_hash(stage, "next_counts", pages, _PAGES_PER_STEP)
+    return _stage_hash(stage, "next_counts", pages, _PAGES_PER_STEP)
 
 
-def _stage_hash(stage: Stage, name: str, fields: Iterable[tuple[object, bytes]], most: int) -> None:
+def _stage_hash(stage: Stage, name: str, fields: Iterable[tuple[object, bytes]], most: int) -> int:
+    size = 0
     for part in batched(fields, lambda field: len(field[1]), most):
         stage.write([("HSET", name, flatten(part))])
+        size += sum(len(value) for _, value in part)
         stage.step()
+    return size
 
 
 def _switch(
@@ -142,7 +147,7 @@ def _switch(
     """Labels that changed during the refit are its first tail."""
     db, latest = mirror.db, require_head(mirror.db)
     fitted.version, fitted.last_seq, fitted.fitted_at = latest.version, latest.last_seq, now_ms()
-    fitted.sweep = Sweep(began_at=latest.version, folded_to=latest.version)
+    fitted.sweep.folded_to = latest.version
     head = fitted.successor()
     classifier.track_changes()
     new = _standing(read_records(db, changed), mirror)

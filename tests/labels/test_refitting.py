@@ -46,7 +46,7 @@ def test_another_releases_counts_are_refitted_once_no_worker_uses_them(site):
 def test_a_worker_stops_while_its_refit_waits_for_the_ledger(site, monkeypatch):
     worker, db, waiting = site.start_worker(), site.database(), threading.Event()
     stage_fit = refitting._stage_fit
-    monkeypatch.setattr(refitting, "_stage_fit", lambda *given: (stage_fit(*given), waiting.set()))
+    monkeypatch.setattr(refitting, "_stage_fit", lambda *given: waiting.set() or stage_fit(*given))
     site.client.hset(site.key("state"), mapping={LEDGER: "a/b", f"{LEDGER}_until": 2**50})
     store_head(site, uncounted=True)
     assert waiting.wait(60)
