@@ -368,6 +368,32 @@ def test_what_was_only_scrolled_past_has_not_been_seen(forum, visit):
     says(page, "you had not seen all of it")
 
 
+def test_what_came_while_the_tab_was_hidden_has_not_been_seen(forum, visit):
+    page = visit(forum)
+    page.evaluate("Object.defineProperty(document, 'hidden', { value: true, configurable: true })")
+    hold(forum, {"id": "behind", "text": "hello"})
+    read(page, 1)
+    page.evaluate("""() => {
+        delete document.hidden;
+        dispatchEvent(new Event("visibilitychange"));
+        document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "2", bubbles: true }));
+    }""")
+    says(page, "you had not seen all of it")
+
+
+def test_a_spared_copy_stays_among_the_blocked_and_the_other_rows_stay_put(forum, visit):
+    copies = ({"id": f"stay{n}", "text": f"{OFFER} 555 010{n}"} for n in range(2))
+    hold(forum, {"id": "beside", "text": "hello"}, *copies, author="banned")
+    page = visit(forum)
+    page.click("[data-tab=blocked]")
+    read(page, 2)
+    page.locator(".variant", has_text="stay0").get_by_role("checkbox").uncheck()
+    press(page, "2")
+    expect(page.locator(".id")).to_have_text(["beside", "stay0"])
+    expect(page.locator(f"{SELECTED} .id")).to_have_text("beside")
+    assert forum.labels_of("stay") == {"stay1": "spam"}
+
+
 def test_ticking_one_copy_ticks_no_other(forum, visit):
     hold(forum, {"id": "alike", "text": "thank you"})
     page = visit(forum)

@@ -1,6 +1,6 @@
 // Calls to the worker. The token lasts as long as the tab, and is never a cookie.
 
-const PATIENCE_MS = 20_000;
+const PATIENCE_MS = 20_000; // the worker itself waits up to 5 s for a label's decision
 
 export class Refusal extends Error {
   constructor({ error = "offline", detail = "" }) {

@@ -7,7 +7,7 @@ import { asItem, tick } from "./row.js";
 import { explain, nameOfClass, words } from "./words.js";
 
 const RETRY_MS = 1000;
-const PROGRESS_MS = 10_000;
+const PROGRESS_MS = 10_000; // it reads up to 10,000 outcomes, so it is asked for less often
 const POSTS_PER_CALL = 5000; // the most that the worker takes
 
 // Sends "change" whenever there may be something new to draw. An event, unlike a callback, cannot

@@ -14,7 +14,7 @@ const TOWER_OF_ACCENTS = String.raw`(?<=\p{M}{8})\p{M}+`;
 const PADDING = String.raw`(?<=(?:\n[^\S\n]*){3}\n)\s+`; // pushes what follows out of view
 const HIDDEN = new RegExp(`(${INVISIBLE}|${TOWER_OF_ACCENTS}|${PADDING})`, "u");
 const MOST_TAGS = 100; // in one text; elements are slow to lay out, so the rest become a dot
-const LONGEST_COMPARED = 1000;
+const LONGEST_COMPARED = 1000; // in UTF-16 units: twice the longest text that is folded
 const STRONG_ODDS = 2;
 const FAINT_ODDS = 1.25;
 
