@@ -27,7 +27,7 @@ def run(sources: Sources) -> None:
     """Answer messages and learn from labels, until stopped."""
     redis = sources.settings.redis
     log_as_json()
-    # While another thread works, as in a refit, a verdict waits this long some twenty times.
+    # While a refit is in mid-step, a verdict waits this long for the GIL, dozens of times.
     sys.setswitchinterval(0.0001)
     with opened_database(sources, for_worker=True) as db:
         worker = Worker(db, sources)

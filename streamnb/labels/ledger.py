@@ -12,7 +12,7 @@ from streamnb.storage.database import Database
 MAX_HISTORY = 16  # acts kept for one id
 ACCURACY_WINDOW = 10_000  # labels
 
-_IDS_PER_READ = 2000
+_IDS_PER_READ, _IDS_PER_SCAN = 2000, 200
 
 
 class Act(msgspec.Struct, array_like=True, gc=False):
@@ -98,7 +98,7 @@ def read_records(db: Database, ids: Sequence[str]) -> dict[str, Record]:
 
 def scan_records(db: Database) -> Iterator[dict[str, Record]]:
     """The whole ledger, part by part. An id may come twice."""
-    for part in db.scan_hash("ledger"):
+    for part in db.scan_hash("ledger", _IDS_PER_SCAN):
         yield {label_id.decode(): decode_record(record) for label_id, record in part.items()}
 
 

@@ -21,6 +21,7 @@ _POLL_SECONDS = 0.1
 _PAUSE_AFTER_FAILURE_SECONDS = 30
 _REST_PER_SECOND_WORKED = 10  # after looking through the queue
 _LONGEST_GIVE_WAY_SECONDS = 0.005  # at each step, so that no load can stop a refit
+_CATCH_UP_SECONDS = 0.003  # or the delays of one step after another would add up
 
 
 class _InterruptedError(Exception):
@@ -32,7 +33,7 @@ class Background:
         self.is_active = False  # while the worker is ready
         self._judge, self._mirror, self._counters = judge, judge.mirror, counters
         self._stopping = threading.Event()
-        self._may_run = threading.Event()
+        self._may_run, self._was_in_the_way = threading.Event(), False
         self._due_since: float | None = None
         self._released_for, self._release_after = "", 0.0  # a head's token, and a time
 
@@ -53,6 +54,7 @@ class Background:
         yield
         if not has_backlog:
             self._may_run.clear()
+            self._was_in_the_way = True
 
     def _run(self) -> None:
         reported = ""
@@ -107,4 +109,7 @@ class Background:
         """A thread that works meanwhile makes the loop wait for the GIL dozens of times a batch."""
         if self._stopping.is_set() or not self.is_active:
             raise _InterruptedError
+        if self._was_in_the_way:
+            time.sleep(_CATCH_UP_SECONDS)
         self._may_run.wait(_LONGEST_GIVE_WAY_SECONDS)
+        self._was_in_the_way = False
