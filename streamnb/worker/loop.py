@@ -172,8 +172,8 @@ class Worker:
         self.last_beat = time.monotonic()
         self._answerer.flush()
         self._housekeeper.tidy(has_backlog)
-        with self.judge.mirror.lock:
-            self.judge.mirror.sync()
+        with self.judge.in_session():
+            pass  # which follows the stored model, and lets go of one that a refit has replaced
         until = time.monotonic() + _CHORES_SECONDS / 2  # new messages keep half of the time
         while self._answerer.answer_leftovers() and has_backlog and time.monotonic() < until:
             pass

@@ -1,6 +1,7 @@
 """A stored model is refitted by whoever should, and that never holds up or hides anything."""
 
 import threading
+import weakref
 
 import pytest
 
@@ -89,3 +90,11 @@ def test_steps_keep_the_lease_of_long_work(site, monkeypatch):
         site.client.hset(site.key("state"), f"{STAGE}_until", 0)
         stage.step()
         assert int(site.client.hget(site.key("state"), f"{STAGE}_until")) > 0
+
+
+def test_an_idle_worker_lets_go_of_the_model_that_a_refit_replaced(site):
+    judge = site.start_worker().worker.judge
+    site.send({"text": "hello"})
+    replaced = weakref.ref(judge.engine.classifier)
+    store_head(site, uncounted=True)
+    wait_until(lambda: replaced() is None, 30, "the old model to be freed")
