@@ -11,7 +11,7 @@ from streamnb.files.examples import read_examples
 from streamnb.files.options import FileOptions
 
 UNSCORED = 200  # rows at the start of a corpus, when every learner is still guessing
-BATCH = 512  # a worker's
+BATCH = 1024  # a worker's
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 vowpal_option = click.option(

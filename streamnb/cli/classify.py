@@ -62,7 +62,8 @@ def classify(
         rows = [message]
     to_json_lines = msgspec.json.Encoder().encode_lines
     engine, version = _load_engine(sources)
-    for batch in batched(rows, lambda row: len(getattr(row, "text", ""))):
+    longest = sources.settings.worker.batch_size
+    for batch in batched(rows, lambda row: len(getattr(row, "text", "")), longest):
         verdicts = _verdicts(engine, batch, explain, version)
         if as_json:
             sys.stdout.buffer.write(to_json_lines(verdicts))

@@ -110,7 +110,7 @@ class ReviewSettings(Section, frozen=True):
 
 
 class WorkerSettings(Section, frozen=True):
-    batch_size: Annotated[int, Meta(ge=1, le=2000)] = 512
+    batch_size: Annotated[int, Meta(ge=1, le=2000)] = 1024  # 512 costs a tenth more CPU
     claim_seconds: Seconds = 10
 
 

@@ -17,7 +17,6 @@ from streamnb.storage.scripts import Script
 
 _TAKE = Script("labels/take_labels")
 _LABELS_PER_COMMIT = 128
-_STEPS_WHEN_BEHIND = 5  # more labels than a batch has messages
 _MAX_CRASHES = 4
 # A label waits this long for older messages, which may include the edit that it is about.
 _PATIENCE_SECONDS = 0.5
@@ -41,7 +40,8 @@ class Learner:
 
     def take_turn(self, messages_waiting: bool) -> StepResult:
         """In a backlog, older labels go first, or their messages would pass the lookup horizon."""
-        for _ in range(_STEPS_WHEN_BEHIND if messages_waiting else 1):
+        steps_to_keep_up = self._mirror.db.settings.worker.batch_size // _LABELS_PER_COMMIT + 1
+        for _ in range(steps_to_keep_up if messages_waiting else 1):
             progress = self.step()
             if progress is not StepResult.MORE or self._ahead_since:
                 break

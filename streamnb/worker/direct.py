@@ -28,7 +28,9 @@ def answer(worker: Worker, questions: Sequence[Question]) -> list[VerdictOut]:
     """Redis stores one part while the next is being scored."""
     results: list[VerdictOut] = []
     scored = None
-    for part in batched(questions, lambda question: question.size):
+    for part in batched(
+        questions, lambda question: question.size, worker.settings.worker.batch_size
+    ):
         worker.sightings.catch_up()
         with worker.judge.in_session() as engine:
             finish = _start_keeping(worker, scored)
