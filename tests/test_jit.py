@@ -138,22 +138,41 @@ def later():
     three()
 """
 SHARING = """
-import os, sys
-from streamnb.jit.sharing import load, load_or_leave_to_a_helper
+import sys, threading
+from streamnb.jit import sharing
 from streamnb.text.parts import first, later, second, three
 
-load([first, second])
-if not (is_loaded := load_or_leave_to_a_helper(later)):
-    os.wait()
+exec(sys.argv[1])
+sharing.load([first, second])
+is_loaded = sharing.load_or_leave_to_a_helper(later)
+for thread in set(threading.enumerate()) - {threading.current_thread()}:
+    thread.join()
 print(is_loaded, three(), "numba.np.linalg" in sys.modules)
 """
 
 
-@pytest.mark.skipif(not jit.TAKES_SHORTCUTS, reason="not checked against this numba")
-def test_helpers_do_all_the_compiling_of_a_first_start(run, tmp_path):
+@pytest.fixture
+def start(run, tmp_path):
+    """Says whether the last part was loaded at once, its result, and whether any compiled here."""
     (tmp_path / "streamnb" / "text" / "parts.py").write_text(PARTS)
     variables = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-    for expected in ("False 3 False", "True 3 False"):
-        command = [sys.executable, "-B", "-c", SHARING]
-        output = subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
-        assert output.strip() == expected
+
+    def start(setup=""):
+        command = [sys.executable, "-B", "-c", SHARING, setup]
+        return subprocess.check_output(command, cwd=tmp_path, env=variables, text=True).strip()
+
+    return start
+
+
+@pytest.mark.skipif(not jit.TAKES_SHORTCUTS, reason="not checked against this numba")
+def test_helpers_do_all_the_compiling_of_a_first_start(start):
+    assert [start(), start()] == ["False 3 False", "True 3 False"]
+
+
+def test_a_start_compiles_by_itself_where_no_helper_can_run(start):
+    assert start("sys.executable = 'gone'") == "True 3 True"
+
+
+def test_no_helper_starts_in_a_container_that_has_no_room_for_one(start, tmp_path):
+    (tmp_path / "memory.max").write_text(f"{512 * 2**20}\n")
+    assert start("sharing._CONTAINER_LIMITS = ['memory.max']") == "True 3 True"

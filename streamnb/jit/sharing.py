@@ -7,11 +7,14 @@ there compiles when it is called.
 import atexit
 import gc
 import os
-import subprocess
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from io import FileIO
+from pathlib import Path
 from pkgutil import resolve_name
+from subprocess import DEVNULL, Popen
+from threading import Thread
 
 from numba.core import event
 
@@ -20,13 +23,13 @@ from streamnb.jit import has_cache
 type Part = Callable[[], None]  # a module's function, which calls some kernels
 
 _MOST_HELPERS = 3  # the longest part is a third of the work
+_PROCESS_BYTES = 320 * 2**20  # for each helper, and for the process that starts them
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def load(parts: Sequence[Part]) -> None:
     """Wait for helpers to compile those that are not cached."""
-    missing = [part for part in parts if has_cache() and not _is_cached(part)]
-    count = min(len(missing), os.process_cpu_count() or 1, _MOST_HELPERS)
-    for helper in _start_helpers(missing, count):
+    for helper in _start_helpers(parts):
         helper.wait()
     for part in parts:
         part()
@@ -34,8 +37,8 @@ def load(parts: Sequence[Part]) -> None:
 
 def load_or_leave_to_a_helper(part: Part) -> bool:
     """Whether it is loaded now."""
-    if has_cache() and not _is_cached(part):
-        _start_helpers([part], 1)
+    if helpers := _start_helpers([part]):
+        Thread(target=helpers[0].wait, daemon=True).start()  # or it would stay a zombie
         return False
     part()
     return True
@@ -62,25 +65,31 @@ def _is_cached(part: Part) -> bool:
     return True
 
 
-def _start_helpers(parts: Sequence[Part], count: int) -> list[subprocess.Popen[bytes]]:
-    """They share a pipe with one byte for each part. Whoever reads it does that part."""
-    names = [f"{part.__module__}:{part.__name__}" for part in parts]
+def _start_helpers(parts: Sequence[Part]) -> list[Popen[bytes]]:
+    """They share a pipe with one byte for each missing part. Whoever reads it does that part."""
+    missing = [part for part in parts if has_cache() and not _is_cached(part)]
+    names = [f"{part.__module__}:{part.__name__}" for part in missing]
     command = [sys.executable, "-P", "-m", __name__, *names]
-    same_modules, nowhere = (
-        os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        subprocess.DEVNULL,
-    )
+    same_modules = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     reading, writing = os.pipe()
     with FileIO(writing, "w") as pipe:
-        pipe.write(bytes(range(len(parts))))
-    with FileIO(reading) as queue:
-        helpers = [
-            subprocess.Popen(command, env=same_modules, stdin=queue, stdout=nowhere, stderr=nowhere)
-            for _ in range(count)
-        ]
-    for helper in helpers:
-        atexit.register(helper.kill)
+        pipe.write(bytes(range(len(missing))))
+    helpers = []
+    with FileIO(reading) as queue, suppress(OSError):  # such as a limit on processes
+        for _ in range(min(len(missing), _room_for_helpers())):
+            helper = Popen(command, env=same_modules, stdin=queue, stdout=DEVNULL, stderr=DEVNULL)
+            atexit.register(helper.kill)
+            helpers.append(helper)
     return helpers
+
+
+def _room_for_helpers() -> int:
+    """A container sees all of its host's cores, but is killed if it outgrows its memory."""
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):  # there is no such file, or it says "max"
+            memory = min(memory, int(Path(path).read_text()))
+    return min(memory // _PROCESS_BYTES - 1, os.process_cpu_count() or 1, _MOST_HELPERS)
 
 
 if __name__ == "__main__":
