@@ -34,9 +34,9 @@ def demo(sources: Sources) -> None:
     # A namespace in the settings file is the user's real one, even while it is empty.
     namespace = sources.flags.get("redis.namespace", f"demo-{secrets.token_hex(4)}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up, too
+    click.echo("The first run takes longer, as it compiles the model's loops.", err=True)
     with opened_sandbox(replace(sources.settings.redis, namespace=namespace)) as sandbox:
-        click.echo(f"Starting a worker on {sandbox.db}.", err=True)
-        click.echo("The first run takes longer, as it compiles the model's loops.\n", err=True)
+        click.echo(f"Starting a worker on {sandbox.db}.\n", err=True)
         answered = _show_days(sandbox, _read_sample())
     _show_examples(answered[-EXAMPLES_SHOWN:])
     click.echo(

@@ -3,6 +3,8 @@
 import gc
 import signal
 import sys
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
 import click
@@ -31,12 +33,32 @@ def run(sources: Sources) -> None:
     sys.setswitchinterval(0.0001)
     with opened_database(sources, for_worker=True) as db:
         worker = Worker(db, sources)
-        for stop in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(stop, lambda *_: worker.stopping.set())
+        _when_told_to_stop(worker.stopping.set)
         with serving(worker) as address:
             report("listening", address=address)
-            rehearse(sources.settings.model)
-            gc.collect()
-            gc.freeze()  # or a full collection would stop verdicts to walk all of numba's objects
-            worker.run(None if redis.url else partial(revive_private_server, redis.data_dir))
+            if _rehearse_unless_stopped(worker):
+                gc.collect()
+                gc.freeze()  # or a full collection would stop verdicts to walk numba's objects
+                worker.run(None if redis.url else partial(revive_private_server, redis.data_dir))
     report("stopped")
+
+
+def _rehearse_unless_stopped(worker: Worker) -> bool:
+    """A first start may compile for longer than a service manager waits for it to stop."""
+
+    def interrupt() -> None:
+        _when_told_to_stop(worker.stopping.set)
+        worker.stopping.set()
+        raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        _when_told_to_stop(interrupt)
+        if not worker.stopping.is_set():
+            rehearse(worker.settings.model)
+        _when_told_to_stop(worker.stopping.set)
+    return not worker.stopping.is_set()
+
+
+def _when_told_to_stop(react: Callable[[], None]) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: react())

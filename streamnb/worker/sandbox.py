@@ -10,6 +10,7 @@ from typing import Literal
 from streamnb.config.settings import HttpSettings, RedisSettings, Settings
 from streamnb.config.sources import Sources
 from streamnb.counts.head import require_head
+from streamnb.engine.rehearsal import rehearse
 from streamnb.errors import InputError, StreamnbError
 from streamnb.events import to_fields
 from streamnb.review.offering import hand_out
@@ -20,7 +21,7 @@ from streamnb.worker.loop import Worker
 
 type Entry = Mapping[str, str]
 
-_PATIENCE_SECONDS = 120  # the first answer may wait for the model's loops to compile
+_PATIENCE_SECONDS = 120
 _POLL_SECONDS = 0.1
 
 
@@ -84,6 +85,7 @@ def opened_sandbox(redis: RedisSettings) -> Iterator[Sandbox]:
         if db.call("EXISTS", *db.key.values()):
             raise InputError(f"{db} is in use: name another, or leave out --namespace")
         stack.callback(db.call, "DEL", *db.key.values())
+        rehearse(db.settings.model)  # here, as no signal could interrupt the worker's thread
         worker = Worker(db, Sources())
         thread = stack.enter_context(ThreadPoolExecutor(1))
         stack.callback(worker.stopping.set)

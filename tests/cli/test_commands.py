@@ -158,3 +158,16 @@ def test_erase_does_not_claim_what_it_left_in_a_stream_of_the_users_own(site):
     assert site.read("posts") == [{"id": "a", "text": "stays"}]
     assert f"Left {site.key('posts')} alone" in said
     assert "holds none of it now" not in said
+
+
+@pytest.mark.parametrize(("command", "status"), [("run", 0), ("demo", 1)])
+def test_a_first_start_can_be_stopped_while_it_compiles(site, tmp_path, command, status):
+    cache = tmp_path / "cache"
+    variables = os.environ | {"NUMBA_CACHE_DIR": str(cache), "STREAMNB_HTTP": "127.0.0.1:0"}
+    with subprocess.Popen(site.command(command), cwd=site.folder, env=variables) as process:
+        try:
+            wait_until(lambda: any(cache.rglob("*.nbc")), 120)
+        finally:
+            process.terminate()
+    assert process.returncode == status
+    assert not any(cache.rglob("scale.*.nbc"))  # among the last to be compiled
