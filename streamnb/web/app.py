@@ -82,7 +82,7 @@ def application(worker: Worker, gate: Gate) -> Iterator[ASGIApp]:
 
         async def route(scope: Scope, receive: Receive, send: Send) -> None:
             """The API's paths are fixed, and its endpoints need none of Starlette's layers."""
-            await endpoints.get(scope["path"], documents)(scope, receive, send)
+            await endpoints.get(scope["path"].removesuffix("/"), documents)(scope, receive, send)
 
         yield route
 

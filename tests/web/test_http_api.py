@@ -37,6 +37,10 @@ def connect(api):
     return socket.create_connection((address.hostname, address.port), timeout=10)
 
 
+def test_a_path_may_end_in_a_slash(api):
+    assert api.post("/v1/classify/", {"id": "slash", "text": "hello"})["id"] == "slash"
+
+
 def test_verdicts_are_the_streams_own_and_in_order(trained, api):
     messages = as_messages(make_rows(1200, prefix="same"))
     over_http, streamed = api.post("/v1/classify", messages), trained.send(*messages)
