@@ -16,6 +16,7 @@ from streamnb.models.base import Evidence
 from streamnb.models.classifier import Classifier
 from streamnb.models.scale import log_odds
 from streamnb.text.batch import Batch
+from streamnb.text.scripts import scripts
 
 
 class Engine:
@@ -78,9 +79,12 @@ class Engine:
         classifier, batch = self.classifier, self.classifier.read(messages)
         evidence = classifier.model.explain(batch)
         odds = np.array([piece.odds for pieces in evidence for piece in pieces])
-        raw = log_odds(classifier.model.predict(batch)).repeat(list(map(len, evidence)))
+        counts = list(map(len, evidence))
+        raw = log_odds(classifier.model.predict(batch)).repeat(counts)
         intact, without = (
-            classifier.scale.correction(each, classifier.freshness)
+            classifier.scale.correction(
+                each, scripts(batch.folded).repeat(counts), classifier.freshness
+            )
             for each in (raw, raw - np.log(odds))
         )
         scaled = iter((odds * np.exp(intact - without)).tolist())

@@ -12,6 +12,7 @@ from streamnb.models.classifier import Classifier
 from streamnb.models.order import interleave
 from streamnb.models.scale import log_odds
 from streamnb.text.batch import Batch
+from streamnb.text.scripts import NO_SCRIPT, scripts
 
 # Work that pauses often, so that verdicts need not wait. It yields how many labels it has finished.
 type Steps[Result] = Generator[int, None, Result]
@@ -29,6 +30,7 @@ class Lesson(msgspec.Struct, gc=False):
     row: int | None = None  # among the refit's labels, if it is one
     chance: float | None = None  # as in Example
     contribution: bytes = b""  # once the model has learned it
+    script: int = NO_SCRIPT  # once it has been unpacked
     # What `examine` found.
     log_odds: float = 0
     strangeness: float = 0
@@ -57,7 +59,8 @@ def in_steps(lessons: Iterable[Lesson]) -> Iterator[list[Lesson]]:
 def unpack(classifier: Classifier, lessons: Sequence[Lesson]) -> Steps[tuple[Batch, list[int]]]:
     """Reading the texts is a step of its own."""
     batch = classifier.read([each.message for each in lessons])
-    _ = batch.folded
+    for lesson, script in zip(lessons, scripts(batch.folded).tolist(), strict=True):
+        lesson.script = script
     yield 0
     return batch, [each.label for each in lessons]
 

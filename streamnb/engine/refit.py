@@ -10,6 +10,7 @@ from math import inf
 import numpy as np
 
 from streamnb.config.model import ModelSettings
+from streamnb.engine.languages import Languages
 from streamnb.engine.lessons import (
     Lesson,
     Steps,
@@ -20,8 +21,8 @@ from streamnb.engine.lessons import (
     teach,
     unpack,
 )
-from streamnb.engine.starter import starter_lessons, starter_share
-from streamnb.engine.survey import LEAST_TRAFFIC, Survey, youth
+from streamnb.engine.starter import starter_share
+from streamnb.engine.survey import LEAST_TRAFFIC, distinct_traffic, youth
 from streamnb.events import Example, Message, batched
 from streamnb.models.classifier import FITTED_CASE, FITTED_COPY, Classifier
 
@@ -99,17 +100,15 @@ class Refit:
         if not classifier.model.order_matters:
             yield from self._teach(cases)
             return
-        survey = Survey(cases)
-        yield from survey.admit(classifier, self._traffic, labels)
-        share = starter_share(classifier.settings, survey.rarer_side, survey.spam_found)
-        starter = starter_lessons(classifier.settings, share)
-        likely_clean = yield from self._scout(survey, starter)
-        yield from self._teach([*cases, *starter, *likely_clean])
-        yield from survey.examine(classifier)
-        for case in survey.first_cases():  # they were learned first, by a model that knew little
-            self.doubts[case.row] = case.doubt
-        curve, fence = survey.curve(share, len(starter)), survey.fence()
-        classifier.scale.set(curve, fence, traffic=len(self._traffic), starter=len(starter))
+        traffic = yield from distinct_traffic(classifier, self._traffic, labels)
+        languages = Languages(classifier.settings, cases, traffic)
+        likely_clean = yield from self._scout(languages)
+        yield from self._teach([*cases, *languages.starter, *likely_clean])
+        yield from languages.examine(classifier)
+        for survey in languages.surveys:
+            for case in survey.first_cases():  # learned first, by a model that knew little
+                self.doubts[case.row] = case.doubt
+        classifier.scale.set(languages.gauges(), traffic=len(self._traffic))
 
     def _read_labels(self) -> Steps[list[Lesson]]:
         classes = {name: index for index, name in enumerate(self.classifier.classes)}
@@ -122,17 +121,19 @@ class Refit:
             yield 0
         return by_content(labels)
 
-    def _scout(self, survey: Survey, starter: list[Lesson]) -> Steps[list[Lesson]]:
+    def _scout(self, languages: Languages) -> Steps[list[Lesson]]:
         """Find the clean traffic with a first model, which is gone before the real one grows."""
-        if not (survey.traffic and survey.youth):
+        young = [survey for survey in languages.surveys if survey.traffic and survey.youth]
+        if not young:
             return []
-        scout, lessons = Classifier(self.classifier.settings), survey.first_cases(_SCOUTED)
-        for step in in_steps(mixed([*lessons, *starter])):
+        scout = Classifier(self.classifier.settings)
+        lessons = [*survey.first_cases(_SCOUTED) for survey in languages.surveys]
+        for step in in_steps(mixed([*lessons, *languages.starter])):
             batch, _ = yield from unpack(scout, step)
             teach(scout, step, batch)
             yield 0
-        yield from survey.examine(scout)
-        return survey.likely_clean()
+        yield from languages.examine(scout)
+        return [*survey.likely_clean() for survey in young]
 
     def _teach(self, lessons: list[Lesson]) -> Iterator[int]:
         for step in in_steps(mixed(lessons)):

@@ -21,6 +21,7 @@ from streamnb.models.tables.hashed import HashedCounts
 from streamnb.text.batch import Batch
 from streamnb.text.features import extract
 from streamnb.text.fold import GLYPH, Folded
+from streamnb.text.scripts import scripts
 
 _TEXT = "streamnb is starting up, 请稍候"
 
@@ -55,10 +56,13 @@ def _read_a_text() -> None:
     sight(Batch([Message(_TEXT)]), np.zeros(1), np.zeros(1, np.uint64), np.zeros(1, np.int64), b"")
 
 
+def _blank() -> Folded:
+    return Folded(np.zeros(0, GLYPH), np.zeros(2, np.int64), np.zeros(1, np.int64))
+
+
 def _tally_features() -> None:
     tallies, labels = Tallies(2), np.zeros(1, np.int64)
-    blank = Folded(np.zeros(0, GLYPH), np.zeros(2, np.int64), np.zeros(1, np.int64))
-    for _, features in extract(blank, tallies.bits, 1):
+    for _, features in extract(_blank(), tallies.bits, 1):
         tallies.add(features, labels, tallies.read(features, labels).errors, -1)
 
 
@@ -79,7 +83,7 @@ def _calibrate() -> None:
 def _use_tables() -> None:
     counts, keys = HashedCounts(), np.ones(1, np.uint64)
     counts.add(keys, counts.get(keys))
-    Scale().apply(np.ones((1, 2)), 1.0)
+    Scale().correction(np.zeros(1), scripts(_blank()), 1.0)
 
 
 def _find_own_words() -> None:

@@ -8,6 +8,8 @@ import msgspec
 from streamnb.config.model import ModelSettings
 from streamnb.engine.lessons import Lesson, by_content, digest
 from streamnb.events import Message
+from streamnb.text.batch import Batch
+from streamnb.text.scripts import LATIN_SCRIPT, scripts
 
 _GONE_AT = 10  # labels of the rarer side, clean or not
 _ENOUGH_FOUND = 100  # spam labels that were asked for, however few the clean ones
@@ -25,13 +27,14 @@ def starter_share(settings: ModelSettings, rarer_side: int, spam_found: int = 0)
     return 0
 
 
-def starter_lessons(settings: ModelSettings, share: float) -> list[Lesson]:
+def starter_lessons(settings: ModelSettings, script: int, share: float) -> list[Lesson]:
     if not share:
         return []
     spam, lessons = _spam_class(settings), _read()
     return [
         Lesson(each.message, spam * each.label, each.digest)
         for each in lessons[: round(share * len(lessons))]
+        if each.script == script
     ]
 
 
@@ -45,5 +48,9 @@ def _spam_class(settings: ModelSettings) -> int:
 def _read() -> list[Lesson]:
     lines = files("streamnb").joinpath("starter.jsonl").read_bytes()
     rows = msgspec.json.Decoder(_Row).decode_lines(lines)
-    messages = [(Message(row.text), row.label == "spam") for row in rows]
-    return by_content(Lesson(message, is_spam, digest(message)) for message, is_spam in messages)
+    messages = [Message(row.text) for row in rows]
+    found = scripts(Batch(messages).folded).tolist()
+    return by_content(
+        Lesson(message, row.label == "spam", digest(message), script=script or LATIN_SCRIPT)
+        for row, message, script in zip(rows, messages, found, strict=True)
+    )

@@ -1,14 +1,14 @@
 """How the default model's scores fall on a site's traffic and on its labels."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate, compress
 from math import log, sqrt
 
 import numpy as np
 
 from streamnb.engine.curve import USUAL_SPAM_SHARE, Scored, fit_curve, logit
-from streamnb.engine.lessons import Lesson, by_content, digest, examine, in_steps, unpack
+from streamnb.engine.lessons import Lesson, Steps, by_content, digest, in_steps, unpack
 from streamnb.events import Message
 from streamnb.models.base import Floats
 from streamnb.models.classifier import Classifier
@@ -33,42 +33,40 @@ def youth(rarer_side: int) -> float:
     return max(1 - rarer_side / GROWN_AT, 0)
 
 
-class Survey:
-    """Call `admit`, and then `examine` whenever a model is ready to be measured."""
+def distinct_traffic(
+    classifier: Classifier, traffic: Sequence[Message], labels: Sequence[Lesson]
+) -> Steps[list[Lesson]]:
+    """The sample without its copies. A message that is labelled stands as its label."""
+    lessons = by_content(Lesson(message, 0, digest(message)) for message in traffic)
+    sizes = accumulate(len(lesson.message.text) for lesson in lessons)
+    seen, distinct = Copies(1), dict[bytes, Lesson]()
+    for step in in_steps(compress(lessons, (size <= _MOST_CHARACTERS for size in sizes))):
+        batch, clean = yield from unpack(classifier, step)
+        distinct |= {each.digest: each for each in compress(step, seen.add(batch, clean, 1))}
+        yield 0
+    distinct |= {each.digest: each for each in reversed(labels) if each.digest in distinct}
+    return list(distinct.values())
 
-    def __init__(self, cases: Sequence[Lesson]) -> None:
+
+class Survey:
+    """Call `check_imports` whenever its first cases and its traffic have been examined."""
+
+    def __init__(self, cases: Sequence[Lesson], traffic: Sequence[Lesson] = ()) -> None:
         self._sides = [[case for case in cases if bool(case.label) == side] for side in (0, 1)]
         self.rarer_side = min(map(len, self._sides))
         self.spam_found = sum(bool(case.chance) for case in self._sides[1])
         self.youth = youth(self.rarer_side)
-        self.traffic: list[Lesson] = []
+        self.traffic = list(traffic) if len(traffic) >= LEAST_TRAFFIC else []
         self._imports_are_foreign = False
 
     def first_cases(self, count: int = _EXAMINED) -> list[Lesson]:
         """Up to `count` of each side."""
         return [case for side in self._sides for case in side[:count]]
 
-    def admit(
-        self, classifier: Classifier, traffic: Sequence[Message], labels: Sequence[Lesson]
-    ) -> Iterator[int]:
-        """Take the sample without its copies. A message that is labelled stands as its label."""
-        lessons = by_content(Lesson(message, 0, digest(message)) for message in traffic)
-        sizes = accumulate(len(lesson.message.text) for lesson in lessons)
-        seen, distinct = Copies(1), dict[bytes, Lesson]()
-        for step in in_steps(compress(lessons, (size <= _MOST_CHARACTERS for size in sizes))):
-            batch, clean = yield from unpack(classifier, step)
-            distinct |= {each.digest: each for each in compress(step, seen.add(batch, clean, 1))}
-            yield 0
-        if len(distinct) >= LEAST_TRAFFIC:
-            distinct |= {each.digest: each for each in reversed(labels) if each.digest in distinct}
-            self.traffic = list(distinct.values())
-
-    def examine(self, classifier: Classifier) -> Iterator[int]:
-        cases = self.first_cases()
-        yield from examine(classifier, [*cases, *self.traffic])
+    def check_imports(self) -> None:
         if self.traffic and self._is_unlike_imports():
             self._imports_are_foreign = True
-            if not any(case.chance for case in cases):
+            if not any(case.chance for case in self.first_cases()):
                 self.traffic = []  # another site's labels, or a wave of new spam: wait to be told
 
     def likely_clean(self) -> list[Lesson]:

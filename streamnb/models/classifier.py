@@ -85,8 +85,7 @@ class Classifier:
         if not isinstance(self.model, Adaptive):
             return self.model.predict(batch), np.ones(len(batch), np.bool_)
         probs, strangeness = self.model.assess(batch)
-        self.scale.apply(probs, self.freshness)
-        return probs, strangeness <= self.scale.fence
+        return probs, self.scale.apply(batch, probs, strangeness, self.freshness)
 
     def learn(self, examples: Sequence[Example], batch: Batch | None = None) -> list[bytes]:
         """Learn in order, as the tail. Returns each example's contribution.

@@ -24,6 +24,10 @@ LOG = HAM[:40] + SPAM[:200]
 QUIET_TRAFFIC = HAM[40:440] + SPAM[200:212]
 
 
+def in_english(examples):
+    return [each for each in examples if each.message.text.isascii()]
+
+
 @pytest.fixture(scope="module")
 def site():
     return fitted(LOG, QUIET_TRAFFIC)
@@ -135,14 +139,21 @@ def test_the_starter_holds_obvious_spam_and_never_blocks():
     assert share(engine, HAM, ALLOW) > 0.98
 
 
-def test_the_starter_is_gone_after_ten_labels_of_each_side():
-    rows = as_examples(make_rows(10, spam_share=0) + make_rows(10, spam_share=1))
-    assert scores(fitted(rows, settings=Settings()), UNSEEN) == scores(fitted(rows), UNSEEN)
-    assert scores(fitted(rows[1:], settings=Settings()), UNSEEN) != scores(fitted(rows[1:]), UNSEEN)
+def test_the_starter_is_gone_after_ten_labels_of_each_side_in_the_sites_one_language():
+    ham, spam = in_english(UNSEEN_HAM), in_english(UNSEEN_SPAM)
+    rows, traffic, later = ham[:10] + spam[:10], ham[10:], spam[10:]
+
+    def is_gone(labels):
+        usual, without = fitted(labels, traffic, Settings()), fitted(labels, traffic)
+        return scores(usual, later) == scores(without, later)
+
+    assert is_gone(rows)
+    assert not is_gone(rows[1:])
 
 
 def test_the_starter_gives_way_to_a_hundred_spam_found_but_not_to_an_import():
-    rows = make_rows(150, spam_share=1)
+    texts = (each.message.text for each in in_english(SPAM)[:150])
+    rows = [{"text": text, "label": "spam"} for text in texts]
     assert fitted(as_examples(rows, chance=1), settings=Settings()).classifier.scale.starter == 0
     assert fitted(as_examples(rows), settings=Settings()).classifier.scale.starter
 
@@ -161,11 +172,10 @@ def test_classes_that_are_not_about_spam_get_no_starter():
 
 
 def test_a_few_spam_labels_do_not_get_a_whole_language_blocked():
-    english = [each for each in HAM + SPAM if each.message.text.isascii()]
     chinese_spam, chinese_ham = (
         [each for each in side if "的" in each.message.text] for side in (SPAM, HAM)
     )
-    engine = fitted(english + chinese_spam[:10])
+    engine = fitted(in_english(HAM + SPAM) + chinese_spam[:10])
     verdicts = engine.judge(messages_of(chinese_ham))
     sure = verdicts.scores > 0.99
     assert sure.any()

@@ -200,7 +200,8 @@ class Site:
         assert {i.decode() for i in db.call("HKEYS", db.key["contributions"])} <= ledger.keys()
         assert mirror.head.labels == mirror.classifier.label_counts
         left, empty = mirror.classifier, Classifier(mirror.head.settings)
-        is_young = left.scale.starter or (left.scale.traffic and min(left.sides) < 2 * GROWN_AT)
+        is_small = min(left.sides) < 2 * GROWN_AT
+        is_young = left.scale.has_any_starter or (left.scale.traffic and is_small)
         left.add(list(standing.values()), db.hash_values("contributions", list(standing)), -1)
         assert not any(left.label_counts.values()) and not any(left.case_counts.values())
         # With every label taken out nothing is left, but what a young model learns besides.
