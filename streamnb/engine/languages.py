@@ -67,9 +67,15 @@ class Languages:
         # If that is all that the queue finds there, the site's other clean labels will have to do.
         labels = max(survey.rarer_side, min(survey.spam_found, self._site.rarer_side))
         share = need = starter_share(self._settings, labels, survey.spam_found)
-        if main and (script == OTHER_SCRIPT or len(traffic) < _RARE * len(self._traffic)):
+        if main and (script == OTHER_SCRIPT or self._is_rare(script)):
             share = min(need, main.need)
         return _Language(survey, need, share, starter_lessons(self._settings, script, share))
+
+    def _is_rare(self, script: int) -> bool:
+        if self._traffic:
+            return len(self._written_in(script, self._traffic)) < _RARE * len(self._traffic)
+        # The labels stand in for a sample, once they are enough for one more to be rare too.
+        return len(self._written_in(script, self._cases)) + 1 < _RARE * len(self._cases)
 
     def _gauge(self, language: _Language) -> Gauge:
         survey, need, share, starter = language

@@ -60,6 +60,13 @@ def test_a_script_that_neither_labels_nor_traffic_have_is_held(text):
     assert engine.judge([Message(text)]).actions[0] == REVIEW
 
 
+def test_many_labels_in_one_language_end_the_others_starter_and_its_texts_are_held():
+    labels = written("ham", ENGLISH) + written("spam", ENGLISH)
+    engine, later = fitted(labels, settings=Settings()), chatter(ENGLISH)
+    assert scores(engine, later) == scores(fitted(labels), later)
+    assert share(engine, written("spam", CHINESE), REVIEW) == 1
+
+
 def test_a_title_that_only_the_starter_knows_is_not_blocked():
     engine = fitted(log(ENGLISH, chance=1), settings=Settings())
     body = written("ham", ENGLISH)[-1].message.text
