@@ -18,3 +18,11 @@ def test_a_text_is_in_the_script_of_its_prose():
         "Добрый день, как ваши дела?": OTHER_SCRIPT,
     }
     assert dict(zip(expected, scripts(read(list(expected))).tolist(), strict=True)) == expected
+
+
+def test_look_alike_letters_do_not_move_a_text_to_their_script():
+    text = "please accept a cheap poster from peace corp"
+    disguised = [
+        text.translate(str.maketrans("aeopc", each)) for each in ("аеорс", "αεορc", "430pc")
+    ]
+    assert scripts(read(disguised)).tolist() == [LATIN_SCRIPT] * 3
